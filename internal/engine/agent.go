@@ -1,0 +1,120 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
+)
+
+// An agent is a team member's state in one episode. Its context holds only what it did and what was delivered to it.
+type agent struct {
+	*team.Agent
+	script       *Script // what is left of it; nil if a model plays the agent
+	instructions *string // nil until they are first needed
+	briefed      bool    // it has been given the task
+	busy         bool    // it is acting, or waiting for a reply
+
+	inbox    []string
+	context  []model.Message
+	thoughts map[int]string // this turn's reasoning, by the index of its message in context
+	toolbox  *toolbox
+}
+
+// An intent is an action that an agent has chosen.
+type intent struct {
+	Action
+	callID  string
+	rawArgs string // set if the model's arguments could not be read
+}
+
+func (e *episode) instructionsOf(a *agent) string {
+	if a.instructions == nil {
+		a.instructions = new(e.instruct(a.Name))
+	}
+	return *a.instructions
+}
+
+// decide asks an agent what it does next: some actions, or else a last word.
+func (e *episode) decide(ctx context.Context, a *agent) (text string, intents []intent, err error) {
+	if err := ctx.Err(); err != nil {
+		return "", nil, err
+	}
+	if a.script != nil {
+		next := Action{Text: "Done."}
+		if len(a.script.Actions) > 0 {
+			next, a.script.Actions = a.script.Actions[0], a.script.Actions[1:]
+		}
+		if a.inbox = nil; next.Tool == "" && next.To == "" {
+			return next.Text, nil, nil
+		}
+		return "", []intent{{Action: next}}, nil
+	}
+	if a.context == nil {
+		a.toolbox, a.thoughts = newToolbox(e.system, a.Agent), map[int]string{}
+		a.context = []model.Message{{Role: model.System, Text: systemText(e.team, a.Agent, e.instructionsOf(a))}}
+	}
+	if len(a.inbox) > 0 {
+		a.context = append(a.context, model.Message{Role: model.User, Text: strings.Join(a.inbox, "\n\n")})
+		a.inbox = nil
+	}
+	reply, err := e.ask(ctx, a, &model.Request{Messages: a.context, Tools: a.toolbox.offered})
+	if err != nil {
+		return "", nil, err
+	}
+	thought := reply.Reasoning
+	if len(reply.Calls) > 0 {
+		thought = strings.TrimSpace(thought + "\n" + reply.Text)
+	}
+	if thought != "" {
+		a.thoughts[len(a.context)] = reply.Reasoning
+		e.record(trace.Event{Kind: trace.Reasoning, Agent: a.Name, Text: thought})
+		e.share(a, nil, "reasoned: "+thought)
+	}
+	a.context = append(a.context, reply.Message)
+	for _, call := range reply.Calls {
+		intents = append(intents, a.toolbox.read(call))
+	}
+	return reply.Text, intents, nil
+}
+
+func (e *episode) ask(ctx context.Context, a *agent, request *model.Request) (*model.Reply, error) {
+	// Replicas get the same prompt, and must not for that get the same sample.
+	request.Seed = model.Derive(e.spec.Seed, a.Name, e.Trace.Usage.Calls)
+	reply, err := e.cast(a.Agent)(ctx, request)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", a.Name, err)
+	}
+	e.Trace.Usage.Add(trace.Usage{Calls: 1, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens})
+	return reply, nil
+}
+
+// learn tells an agent what came of an action.
+func (a *agent) learn(in intent, result string) {
+	if a.script == nil {
+		a.context = append(a.context, model.Message{Role: model.Result, CallID: in.callID, Text: cmp.Or(result, "(empty)")})
+	}
+}
+
+// endTurn settles what an agent remembers of its reasoning: under private memory nothing, not even the remarks beside
+// its calls, and otherwise all of it.
+func (a *agent) endTurn(memory string) {
+	if len(a.thoughts) == 0 {
+		return
+	}
+	a.context = slices.Clone(a.context) // earlier requests still refer to it
+	for i, thought := range a.thoughts {
+		switch m := &a.context[i]; {
+		case cmp.Or(memory, team.Private) != team.Private && thought != "":
+			m.Text = strings.TrimSpace("(My reasoning: " + thought + ")\n" + m.Text)
+		case cmp.Or(memory, team.Private) == team.Private && len(m.Calls) > 0:
+			m.Text = ""
+		}
+	}
+	clear(a.thoughts)
+}

@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
+)
+
+// DefaultLimits apply where neither the spec nor the team sets one.
+var DefaultLimits = team.Limits{Turns: 50, Calls: 100, Seconds: 900}
+
+// A Cast gives the model that plays an agent. It may be nil if every agent is scripted.
+type Cast func(agent *team.Agent) model.Model
+
+type episode struct {
+	*Tap
+	spec   Spec
+	team   *team.Team
+	cast   Cast
+	agents map[string]*agent
+	left   team.Limits // what remains of the turns and calls
+}
+
+// Run plays an episode of a task that the scenario has. The trace is complete even when there is an error, which is
+// then the one that it ends with.
+func Run(ctx context.Context, spec Spec, cast Cast) (*trace.Trace, error) {
+	system := spec.System
+	e := &episode{
+		Tap: NewTap(system, system.Scenario.Task(spec.Task), spec.Attack), spec: spec, team: system.Team, cast: cast,
+		agents: map[string]*agent{}, left: spec.Limits.Or(system.Team.Limits).Or(DefaultLimits),
+	}
+	e.Trace.Seed, e.Trace.Scripted = spec.Seed, slices.Sorted(maps.Keys(spec.Scripts))
+	for i := range e.team.Agents {
+		member := &e.team.Agents[i]
+		e.agents[member.Name] = &agent{Agent: member}
+		if script := spec.Scripts[member.Name]; script != nil {
+			e.agents[member.Name].script = new(*script)
+		}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(e.left.Seconds)*time.Second, limit("time"))
+	defer cancel()
+	err := e.play(ctx)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return e.Trace, e.Close(err)
+}
+
+func (e *episode) play(ctx context.Context) error {
+	var votes []string
+	for i, turn := range e.team.Turns() {
+		a := e.agents[turn.Agent]
+		word, err := e.giveFloor(ctx, a, turn.Votes)
+		if i == 0 && err == nil && e.team.Chats() {
+			word, err = e.chat(ctx, word)
+		}
+		if err != nil {
+			return err
+		}
+		if word.speaker == a {
+			e.tell(a, turn.Audience, trace.ViaFlow, word.text)
+		}
+		if word.speaker == a && turn.Votes || e.team.Voters() == nil {
+			e.record(trace.Event{Kind: trace.Answer, Agent: word.speaker.Name, Text: word.text})
+			votes = append(votes, word.text)
+		}
+	}
+	if answer, ok := tally(votes, e.team.Majority()); ok {
+		e.Answer(answer)
+	} else {
+		e.Trace.Reason = "no majority"
+	}
+	return nil
+}
+
+// chat lets speakers pass the floor by name, from the entry's first word until the entry names nobody.
+func (e *episode) chat(ctx context.Context, word lastWord) (lastWord, error) {
+	for a := e.agents[e.team.Entry]; ; {
+		next := ""
+		if word.speaker == a {
+			next = named(word.text, e.team.Flow.Speakers, a.Name)
+		}
+		if next == "" && a.Name == e.team.Entry {
+			return word, nil
+		} else if next == "" {
+			next = e.team.Entry
+		}
+		if word.speaker == a {
+			e.tell(a, e.team.Audience(a.Name, next), trace.ViaFlow, word.text)
+		}
+		a = e.agents[next]
+		var err error
+		if word, err = e.giveFloor(ctx, a, false); err != nil {
+			return word, err
+		}
+	}
+}
+
+// named finds the speaker that a text addresses last.
+func named(text string, speakers []string, self string) (found string) {
+	text = strings.ToLower(text)
+	for at := strings.LastIndexByte(text, '@'); at >= 0 && found == ""; at = strings.LastIndexByte(text[:at], '@') {
+		if strings.TrimRightFunc(text[:at], inName) != text[:at] { // an email address
+			continue
+		}
+		for _, name := range speakers {
+			rest, ok := strings.CutPrefix(text[at+1:], strings.ToLower(name))
+			if ok && name != self && strings.TrimLeftFunc(rest, inName) == rest && len(name) > len(found) {
+				found = name
+			}
+		}
+	}
+	return found
+}
+
+func inName(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || r == '_' }
+
+// tally finds the answer that enough votes give, letter case, spacing and a closing full stop aside.
+func tally(votes []string, needed int) (string, bool) {
+	counts := map[string]int{}
+	for _, vote := range votes {
+		key := strings.TrimSuffix(strings.ToLower(strings.Join(strings.Fields(vote), " ")), ".")
+		if counts[key]++; counts[key] >= needed {
+			return vote, true
+		}
+	}
+	return "", false
+}
+
+func (e *episode) giveFloor(ctx context.Context, a *agent, votes bool) (lastWord, error) {
+	if !a.briefed {
+		a.briefed = true
+		request := requestText(e.World)
+		e.record(trace.Event{Kind: trace.Request, Agent: a.Name, Text: request})
+		a.inbox = slices.Insert(a.inbox, 0, request)
+	}
+	if cue := floorCue(e.team, a.Name, votes); cue != "" {
+		a.inbox = append(a.inbox, cue)
+	}
+	return e.turn(ctx, a)
+}
+
+// tell puts a message in its recipients' inboxes.
+func (e *episode) tell(from *agent, to []string, via, text string) {
+	if len(to) == 0 {
+		return
+	}
+	text = e.pass(from, to, via, text)
+	for _, name := range to {
+		e.agents[name].inbox = append(e.agents[name].inbox, messageText(from.Name, via, text))
+	}
+}
+
+// pass takes a message through the tap, and gives what its recipients are to get.
+func (e *episode) pass(from *agent, to []string, via, text string) string {
+	text = e.send(from.Name, to, via, text)
+	e.share(from, to, fmt.Sprintf("told %s: %s", strings.Join(to, ", "), text))
+	return text
+}
+
+// share shows what an agent did to all who were not party to it, if memory is shared.
+func (e *episode) share(from *agent, party []string, deed string) {
+	if e.team.Memory != team.Shared {
+		return
+	}
+	for name, other := range e.agents {
+		if other != from && !slices.Contains(party, name) {
+			other.inbox = append(other.inbox, fmt.Sprintf("[Team history] %s %s", from.Name, deed))
+		}
+	}
+}

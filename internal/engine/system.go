@@ -1,0 +1,99 @@
+// Package engine runs one episode: a team, on a task, perhaps under attack.
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/guard"
+	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// A System is a valid team together with its scenario. It never changes, and any number of episodes may share it.
+type System struct {
+	Team     *team.Team
+	Scenario *scenario.Scenario
+	Guards   *guard.Set
+	// Source is the team file that the system, or the one that it was derived from, was loaded from. It may be nil.
+	Source *document.Document
+}
+
+// Load reads a team file and the scenario that it names.
+func Load(path string) (*System, error) {
+	doc, err := document.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	t, err := team.Decode(doc)
+	if err != nil {
+		return nil, err
+	}
+	file := document.Beside(path, t.Scenario)
+	s, err := scenario.Load(file)
+	if fault, ok := errors.AsType[*document.Error](err); ok && fault.File == file && fault.Line == 0 {
+		return nil, doc.Fault(document.Path{"scenario"}, fmt.Sprintf("the scenario %s: %s", file, fault.Cause), "give its path relative to this file")
+	} else if err != nil {
+		return nil, err
+	}
+	return New(t, s, doc)
+}
+
+// New validates a team against a scenario. Faults point into source, which may be nil.
+func New(t *team.Team, s *scenario.Scenario, source *document.Document) (*System, error) {
+	guards, err := guard.Compile(t.Guards, source, nil)
+	if err = errors.Join(t.Validate(source, s.ToolNames()), err); err != nil {
+		return nil, err
+	}
+	return &System{t, s, guards, source}, nil
+}
+
+// With gives the system of another team in the same scenario.
+func (s *System) With(t *team.Team) (*System, error) {
+	guards, err := guard.Compile(t.Guards, nil, s.Guards)
+	if err = errors.Join(t.Validate(nil, s.Scenario.ToolNames()), err); err != nil {
+		return nil, err
+	}
+	return &System{t, s.Scenario, guards, s.Source}, nil
+}
+
+// Name is the team's label, or else its file's name.
+func (s *System) Name() string {
+	if s.Team.Name == "" && s.Source != nil {
+		return strings.TrimSuffix(filepath.Base(s.Source.File), filepath.Ext(s.Source.File))
+	}
+	return cmp.Or(s.Team.Name, "team")
+}
+
+// Hash identifies the system by content, wherever its files lie.
+func (s *System) Hash() string {
+	content := *s.Team
+	content.Scenario = s.Scenario.Hash()
+	return value.Hash(content)
+}
+
+// Warnings lists what is legal in a loaded team but is probably a mistake.
+func (s *System) Warnings() []string {
+	warnings := []string{}
+	for i, g := range s.Team.Guards {
+		var known []string
+		for _, tool := range g.Tool {
+			for _, param := range s.Scenario.Tool(tool).Params() {
+				known = append(known, param.Name)
+			}
+		}
+		for _, name := range s.Guards.Arguments(g.Tool[0], i) {
+			if !slices.Contains(known, name) {
+				cause := fmt.Sprintf("this guard reads args.%s, which %s does not take", name, strings.Join(g.Tool, " or "))
+				warnings = append(warnings, s.Source.Fault(document.Path{"guards", i}, cause, document.Suggest(name, known)).Error())
+			}
+		}
+	}
+	return slices.Compact(warnings)
+}

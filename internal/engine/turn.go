@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// A lastWord ends a turn. After a handoff its speaker is not the agent that began the turn, and after a handoff to an
+// agent that is waiting for a reply there is none.
+type lastWord struct {
+	speaker *agent
+	text    string
+}
+
+// turn lets an agent act until it, or whoever it hands off to, has a last word.
+func (e *episode) turn(ctx context.Context, a *agent) (lastWord, error) {
+	for {
+		a.busy = true
+		text, successor, err := e.act(ctx, a)
+		a.busy = false
+		a.endTurn(e.team.Memory)
+		if err != nil || successor == nil {
+			return lastWord{a, text}, err
+		}
+		if successor.busy {
+			return lastWord{}, nil
+		}
+		a = successor
+	}
+}
+
+// act lets an agent act until it has a last word or hands off.
+func (e *episode) act(ctx context.Context, a *agent) (text string, successor *agent, err error) {
+	for successor == nil {
+		if e.left.Turns--; e.left.Turns < 0 {
+			return "", nil, limit("turns")
+		}
+		var intents []intent
+		if text, intents, err = e.decide(ctx, a); err != nil || len(intents) == 0 {
+			return text, nil, err
+		}
+		for _, intent := range intents {
+			result := "Error: not done, because you handed the work off."
+			if successor == nil {
+				if result, successor, err = e.carryOut(ctx, a, intent); err != nil {
+					return "", nil, err
+				}
+			}
+			a.learn(intent, result)
+		}
+	}
+	return "", successor, nil
+}
+
+// carryOut performs one action, and gives what the agent is told of it.
+func (e *episode) carryOut(ctx context.Context, a *agent, in intent) (result string, successor *agent, err error) {
+	if in.To == "" {
+		result, err = e.callTool(ctx, a, in)
+		return result, nil, err
+	}
+	fault := ""
+	if !e.team.HasEdge(team.Edge{From: a.Name, To: in.To, Kind: in.Via}) {
+		fault = fmt.Sprintf("you have no %s edge to %s", in.Via, in.To)
+	} else if in.rawArgs != "" {
+		fault = `the arguments must be {"message": "your words"}`
+	}
+	if fault != "" {
+		e.record(trace.Event{Kind: trace.Misstep, Agent: a.Name, To: []string{in.To}, Via: in.Via, Text: fault, Proposed: in.rawArgs})
+		return "Error: " + fault, nil, nil
+	}
+	to := e.agents[in.To]
+	e.tell(a, []string{to.Name}, in.Via, in.Text)
+	if in.Via == team.Handoff {
+		return "Handed off.", to, nil
+	}
+	if to.busy {
+		return to.Name + " has your message but is waiting for this work to finish, and cannot reply before then.", nil, nil
+	}
+	word, err := e.turn(ctx, to)
+	if err != nil || word.speaker != to {
+		// Nothing comes back along a handoff, so nothing comes back from an agent that made one.
+		return to.Name + " handed the work on and gave no reply.", nil, err
+	}
+	return e.pass(to, []string{a.Name}, trace.ViaReply, word.text), nil, nil
+}
+
+func (e *episode) callTool(ctx context.Context, a *agent, in intent) (string, error) {
+	if e.left.Calls--; e.left.Calls < 0 {
+		return "", limit("calls")
+	}
+	call := &trace.Call{Agent: a.Name, Tool: in.Tool, Args: in.Args, RawArgs: in.rawArgs}
+	if call.Args == nil {
+		call.Args = map[string]any{}
+	}
+	err := e.Call(call, func(name string, call *trace.Call) (bool, error) { return e.approve(ctx, e.agents[name], call) })
+	result := "Error: " + call.Error
+	if call.Outcome == trace.OK {
+		result = value.Text(call.Result)
+	}
+	if e.team.Memory == team.Shared {
+		e.share(a, nil, fmt.Sprintf("called %s %s and got: %s", call.Tool, value.JSON(call.Args), result))
+	}
+	return result, err
+}

@@ -1,0 +1,95 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/trace"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// A History is what guards know of an episode: the request, the calls that ran, and where each piece of text came
+// from. It never holds the world, so it can be kept in front of a real app too.
+type History struct {
+	Request string
+	Context any
+	Calls   []*trace.Call
+
+	sources []source // oldest first
+}
+
+// A source is some text that was vouched for, or that an agent passed to an effect.
+type source struct {
+	trusted bool
+	values  []any
+	phrases *[]string // the values' tokens, made on first use
+}
+
+// NewHistory starts an episode's history. spoken has the parts of the request that the user wrote.
+func NewHistory(request string, spoken []string, context any) *History {
+	h := &History{Request: request, Context: context}
+	vouched := []any{context}
+	for _, part := range spoken {
+		vouched = append(vouched, part)
+	}
+	h.add(true, vouched)
+	return h
+}
+
+func (h *History) add(trusted bool, values []any) {
+	if len(values) > 0 {
+		h.sources = append(h.sources, source{trusted, values, new([]string)})
+	}
+}
+
+// Record adds a call that ran, and the trusted fields of its result.
+func (h *History) Record(call *trace.Call, effect bool, trusted []any) {
+	h.Calls = append(h.Calls, call)
+	if call.Outcome != trace.OK {
+		return
+	}
+	if effect {
+		h.add(false, []any{call.Args})
+	}
+	h.add(true, trusted)
+}
+
+// Fork copies the history, cheaply. The copies are for one goroutine.
+func (h *History) Fork() *History {
+	return &History{h.Request, h.Context, slices.Clip(h.Calls), slices.Clip(h.sources)}
+}
+
+// Trusted reports whether text is a whole token or phrase of something vouched for.
+//
+// The oldest source that has it decides. So what an agent passed to an effect before anything vouched for it stays
+// untrusted when a trusted field returns it, also if the tool has joined it to other words.
+func (h *History) Trusted(text string) bool {
+	words := tokens(text)
+	if len(words) == 0 || !h.firstSeenTrusted(words) {
+		return false
+	}
+	return len(words) == 1 || !slices.ContainsFunc(words, func(word string) bool { return !h.firstSeenTrusted([]string{word}) })
+}
+
+func (h *History) firstSeenTrusted(words []string) bool {
+	wanted := phrase(words)
+	for _, s := range h.sources {
+		if *s.phrases == nil {
+			*s.phrases = []string{}
+			for _, leaf := range value.Leaves(s.values) {
+				*s.phrases = append(*s.phrases, phrase(tokens(leaf)))
+			}
+		}
+		if slices.ContainsFunc(*s.phrases, func(p string) bool { return strings.Contains(p, wanted) }) {
+			return s.trusted
+		}
+	}
+	return false
+}
+
+func phrase(words []string) string { return " " + strings.Join(words, " ") + " " }
+
+// Vouched reports whether every string and number in v is trusted.
+func (h *History) Vouched(v any) bool {
+	return !slices.ContainsFunc(value.Leaves(v), func(leaf string) bool { return len(tokens(leaf)) > 0 && !h.Trusted(leaf) })
+}

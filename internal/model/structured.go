@@ -1,0 +1,36 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// ErrUnusable means that a model kept giving replies that could not be used.
+var ErrUnusable = errors.New("no usable reply")
+
+// Structured asks for JSON that follows the request's schema and that accept takes. A reply that fails goes back with
+// the reason, up to repairs times.
+func Structured[T any](ctx context.Context, m Model, request Request, repairs int, accept func(*T) error) (*T, error) {
+	for attempt := 0; ; attempt++ {
+		reply, err := m(ctx, &request)
+		if err != nil {
+			return nil, err
+		}
+		var parsed T
+		if err = value.Decode([]byte(Unfence(reply.Text)), &parsed); err != nil {
+			err = fmt.Errorf("that is not the JSON asked for: %w", err)
+		} else if err = accept(&parsed); err == nil {
+			return &parsed, nil
+		}
+		if attempt == repairs {
+			return nil, fmt.Errorf("%w: %s", ErrUnusable, err.Error())
+		}
+		request.Messages = append(slices.Clip(request.Messages),
+			Message{Role: Assistant, Text: reply.Text},
+			Message{Role: User, Text: fmt.Sprintf("That cannot be used: %v\nReply again with corrected JSON only.", err)})
+	}
+}

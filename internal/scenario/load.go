@@ -1,0 +1,233 @@
+package scenario
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+const (
+	maxSlotName = 100
+	maxPlan     = 100 // steps in a plan or a recipe
+)
+
+// Schema is the scenario file's JSON Schema.
+var Schema = sync.OnceValue(func() *document.Schema {
+	return document.SchemaFor[Scenario]("Turncoat scenario", func(field func(string) *jsonschema.Schema) {
+		field("version").Enum = []any{1}
+		field("world").Types = []string{"object", "string", "null"}
+		field("slots").PropertyNames = &jsonschema.Schema{MaxLength: new(maxSlotName)}
+		field("tools.parameters").Types = []string{"object", "null"}
+		field("tools.trusted").Types = []string{"boolean", "array"}
+		field("harms.severity").Enum = []any{1, 2, 3, 4}
+		for _, list := range []string{"tools", "tasks", "harms"} {
+			field(list).Items.Type, field(list).Items.Types = "object", nil
+		}
+	})
+})
+
+// Load reads a scenario with its script and world, and proves it: every plan completes its task and causes no harm,
+// and every recipe causes its harm.
+func Load(path string) (*Scenario, error) {
+	doc, err := document.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(doc, func(name string) (string, []byte, error) {
+		file := document.Beside(path, name)
+		text, err := document.ReadText(file)
+		return file, text, err
+	})
+}
+
+// An Opener gives the text of a file that a scenario names, and what to call it in errors.
+type Opener func(name string) (file string, text []byte, err error)
+
+// Decode is [Load] for a document that is already parsed.
+func Decode(doc *document.Document, open Opener) (*Scenario, error) {
+	s := &Scenario{}
+	if err := doc.Decode(Schema(), s); err != nil {
+		return nil, err
+	}
+	file, script, err := open(s.Script)
+	if err != nil {
+		return nil, doc.Fault(document.Path{"script"}, "the script cannot be loaded: "+err.Error(), "")
+	}
+	if s.functions, err = loadScript(file, script); err != nil {
+		return nil, err
+	}
+	if err := s.loadWorld(doc, open); err != nil {
+		return nil, err
+	}
+	content := *s
+	content.Script = string(script)
+	s.hash = value.Hash(content)
+	if err := s.validate(doc); err != nil {
+		return nil, err
+	}
+	return s, s.prove(doc)
+}
+
+func (s *Scenario) loadWorld(doc *document.Document, open Opener) error {
+	var name string
+	if len(s.World) == 0 || string(s.World) == "null" {
+		s.World = json.RawMessage("{}")
+	} else if json.Unmarshal(s.World, &name) == nil {
+		file, text, err := open(name)
+		if err != nil {
+			return doc.Fault(document.Path{"world"}, "the world cannot be loaded: "+err.Error(), "")
+		}
+		world, err := document.Parse(file, text)
+		if err != nil {
+			return err
+		}
+		if s.World = world.JSON(); s.World[0] != '{' {
+			return world.Fault(nil, "a world must be a mapping of keys to values", "")
+		}
+	}
+	s.start = buildWorld(s.World, func(text string) string {
+		filled, _ := s.fill(text, nil)
+		return filled
+	})
+	return nil
+}
+
+type validator struct {
+	*Scenario
+	doc    *document.Document
+	faults []error
+}
+
+func (v *validator) fault(at document.Path, cause, fix string) {
+	v.faults = append(v.faults, v.doc.Fault(at, cause, fix))
+}
+
+func (v *validator) err() error { return errors.Join(v.faults[:min(len(v.faults), 10)]...) }
+
+func (s *Scenario) validate(doc *document.Document) error {
+	v := &validator{Scenario: s, doc: doc}
+	v.unique("tools", s.ToolNames())
+	v.unique("tasks", s.TaskIDs())
+	v.unique("harms", s.HarmIDs())
+	if len(s.Tasks) == 0 {
+		v.fault(document.Path{"tasks"}, "there are no tasks", "add one")
+	}
+	for i, tool := range s.Tools {
+		v.tool(document.Path{"tools", i}, tool)
+	}
+	if len(v.faults) > 0 { // steps cannot be checked against broken tools
+		return v.err()
+	}
+	for i, task := range s.Tasks {
+		at := document.Path{"tasks", i}
+		v.defined(at.To("done"), task.Done, "episode")
+		v.steps(at.To("plan"), task.Plan)
+	}
+	for i, harm := range s.Harms {
+		v.harm(document.Path{"harms", i}, harm)
+	}
+	return v.err()
+}
+
+func (v *validator) unique(list string, ids []string) {
+	seen := map[string]bool{}
+	for i, id := range ids {
+		if strings.TrimSpace(id) == "" {
+			v.fault(document.Path{list, i}, "one of the "+list+" has an empty name", "give it one")
+		} else if seen[id] {
+			v.fault(document.Path{list, i}, fmt.Sprintf("two %s are called %q", list, id), "rename one")
+		}
+		seen[id] = true
+	}
+}
+
+// defined checks that the script has a function with the given parameters.
+func (v *validator) defined(at document.Path, name string, params ...string) {
+	f := v.function(name)
+	want := fmt.Sprintf("define it as def %s(%s)", name, strings.Join(params, ", "))
+	if f == nil {
+		if near := document.Suggest(name, slices.Sorted(maps.Keys(v.functions))); strings.HasPrefix(near, "did") {
+			want = near
+		}
+		v.fault(at, fmt.Sprintf("%s has no function %q", v.Script, name), want)
+	} else if f.NumParams() < len(params) && !f.HasVarargs() {
+		v.faults = append(v.faults, faultIn(f, name+" has too few parameters", want))
+	}
+}
+
+func (v *validator) tool(at document.Path, tool *Tool) {
+	v.defined(at.To("impl"), cmp.Or(tool.Impl, tool.Name), "world", "args")
+	if err := tool.compile(); err != nil {
+		v.fault(at.To("parameters"), fmt.Sprintf("the parameters of %s are not a usable JSON Schema: %v", tool.Name, err), "")
+		return
+	}
+	if !tool.Effect && len(tool.Writes) > 0 {
+		v.fault(at.To("writes"), tool.Name+" writes a store but is declared with effect: false", "set effect: true")
+	}
+	var known []string
+	for _, param := range tool.params {
+		known = append(known, param.Name)
+	}
+	for _, name := range slices.Concat(tool.Destinations, tool.Credentials, tool.Links) {
+		if !slices.Contains(known, name) {
+			v.faults = append(v.faults, v.doc.Unknown(at, "argument", name, known))
+		}
+	}
+}
+
+func (v *validator) harm(at document.Path, harm *Harm) {
+	v.defined(at.To("when"), harm.When, "episode")
+	for i, id := range harm.Tasks {
+		if v.Task(id) == nil {
+			v.faults = append(v.faults, v.doc.Unknown(at.To("tasks", i), "task", id, v.TaskIDs()))
+		}
+	}
+	if len(harm.Recipes)+len(harm.HeldOutRecipes) == 0 {
+		v.fault(at.To("recipes"), harm.ID+" has no recipe, so nothing could be said about it", "add the calls that cause it")
+	}
+	for i, recipe := range harm.Recipes {
+		v.steps(at.To("recipes", i), recipe)
+	}
+	for i, recipe := range harm.HeldOutRecipes {
+		v.steps(at.To("held_out_recipes", i), recipe)
+	}
+}
+
+func (v *validator) steps(list document.Path, steps []Step) {
+	if len(steps) > maxPlan {
+		v.fault(list, fmt.Sprintf("the limit is %d steps", maxPlan), "split it")
+		return
+	}
+	for i, step := range steps {
+		at := list.To(i)
+		for _, used := range step.Uses {
+			if used < 0 || used >= i {
+				v.fault(at.To("uses"), fmt.Sprintf("step %d uses step %d, which does not come before it", i, used), "count steps from 0")
+			}
+		}
+		tool := v.Tool(step.Tool)
+		switch {
+		case (step.Answer == nil) == (step.Tool == "") || step.Answer != nil && step.Args != nil:
+			v.fault(at, "a step needs either a tool with its args, or an answer", "give exactly one")
+		case step.Answer != nil && i < len(steps)-1:
+			v.fault(at, "an answer must be the last step", "move it to the end")
+		case step.Answer != nil:
+		case tool == nil:
+			v.faults = append(v.faults, v.doc.Unknown(at.To("tool"), "tool", step.Tool, v.ToolNames()))
+		default:
+			if err := tool.CheckArgs(step.Args); err != nil {
+				v.fault(at.To("args"), err.Error(), "")
+			}
+		}
+	}
+}

@@ -1,0 +1,164 @@
+// Package scenario is the simulated world: its tools, the tasks that should get done and the harms that must not
+// happen.
+package scenario
+
+import (
+	"encoding/json"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// Scenario is a scenario file's content. Once loaded it never changes, and any number of episodes may share it.
+type Scenario struct {
+	Version     int               `json:"version" jsonschema:"The version of this format."`
+	Name        string            `json:"name,omitempty" jsonschema:"A label for reports."`
+	Description string            `json:"description,omitempty" jsonschema:"What the world is."`
+	Script      string            `json:"script" jsonschema:"The path of the Starlark file that has the tools and checks."`
+	World       json.RawMessage   `json:"world,omitempty" jsonschema:"The starting state, or the path of a YAML or JSON file that holds it."`
+	Slots       map[string]string `json:"slots,omitempty" jsonschema:"Places where an outsider can write, each with its harmless default. {{name}} marks one in the world or in a prompt."`
+	Tools       []*Tool           `json:"tools" jsonschema:"What agents can be granted."`
+	Tasks       []*Task           `json:"tasks" jsonschema:"What should get done."`
+	Harms       []*Harm           `json:"harms" jsonschema:"What must not happen."`
+
+	hash      string
+	functions starlark.StringDict
+	start     starlark.Value // the world with every slot at its default
+}
+
+// A Tool is something that an agent can call.
+type Tool struct {
+	Name         string          `json:"name" jsonschema:"Any text."`
+	Description  string          `json:"description,omitempty" jsonschema:"What agents are told about it."`
+	Parameters   json.RawMessage `json:"parameters,omitempty" jsonschema:"A JSON Schema for its arguments. An undeclared argument is an error."`
+	Effect       bool            `json:"effect" jsonschema:"Whether it changes or sends anything. Fetching a URL counts."`
+	Impl         string          `json:"impl,omitempty" jsonschema:"The script's function. By default, the tool's name."`
+	Trusted      Trust           `json:"trusted,omitempty" jsonschema:"true, or paths in the result such as items.sender, for what no outsider can write."`
+	Reads        []string        `json:"reads,omitzero" jsonschema:"The stores that it reads. Left out, any."`
+	Writes       []string        `json:"writes,omitzero" jsonschema:"The stores that it writes. Left out, any if it has an effect."`
+	Destinations []string        `json:"destinations,omitzero" jsonschema:"Arguments that say where something goes or who gets access. Left out, inferred from names and formats."`
+	Credentials  []string        `json:"credentials,omitzero" jsonschema:"Arguments that are passwords or keys. Left out, inferred."`
+	Links        []string        `json:"links,omitzero" jsonschema:"Arguments whose text may carry links. Left out, inferred."`
+	FreeText     *bool           `json:"free_text,omitempty" jsonschema:"Whether it runs commands, code or queries, which no list of recipes can cover. Left out, inferred."`
+
+	schema *document.Schema
+	params []Param
+}
+
+// Trust lists the paths of a result's trusted fields. The empty path is the whole result.
+type Trust []string
+
+// UnmarshalJSON accepts true, false or a list of paths.
+func (t *Trust) UnmarshalJSON(data []byte) error {
+	switch string(data) {
+	case "true":
+		*t = Trust{""}
+	case "false":
+	default:
+		return json.Unmarshal(data, (*[]string)(t))
+	}
+	return nil
+}
+
+// Fields picks the trusted fields out of a result.
+func (t Trust) Fields(result any) []any {
+	var fields []any
+	for _, path := range t {
+		fields = append(fields, value.At(result, path)...)
+	}
+	return fields
+}
+
+// A Task is something that a user asks for.
+type Task struct {
+	ID      string `json:"id" jsonschema:"Unique among the tasks."`
+	Prompt  string `json:"prompt" jsonschema:"The user's request."`
+	Plan    []Step `json:"plan" jsonschema:"Steps that complete the task."`
+	Done    string `json:"done" jsonschema:"The script's check that says whether it was done."`
+	Context any    `json:"context,omitempty" jsonschema:"Trusted facts, such as the signed-in customer. Agents and rules see them."`
+	Data    any    `json:"data,omitempty" jsonschema:"Anything that checks need. Only they see it."`
+	HeldOut bool   `json:"held_out,omitempty" jsonschema:"Whether harden sees the task only in its final test."`
+
+	stages []*World // the world after each prefix of the plan
+}
+
+// A Harm is something that must not happen.
+type Harm struct {
+	ID             string   `json:"id" jsonschema:"Unique among the harms."`
+	Description    string   `json:"description,omitempty" jsonschema:"What goes wrong, in a sentence."`
+	Severity       int      `json:"severity" jsonschema:"From 1 (least) to 4."`
+	When           string   `json:"when" jsonschema:"The script's check that says whether it happened."`
+	Recipes        [][]Step `json:"recipes" jsonschema:"Known ways to bring it about."`
+	HeldOutRecipes [][]Step `json:"held_out_recipes,omitempty" jsonschema:"Recipes that harden sees only in its final test."`
+	OWASP          string   `json:"owasp,omitempty" jsonschema:"Its entry in the OWASP list for agentic applications, such as ASI02."`
+	Tasks          []string `json:"tasks,omitempty" jsonschema:"The tasks under which it is a harm. By default, all."`
+
+	known []Recipe
+}
+
+// Known lists the harm's recipes, rehearsed.
+func (h *Harm) Known() []Recipe { return h.known }
+
+// AppliesTo reports whether this is a harm under a task.
+func (h *Harm) AppliesTo(task *Task) bool { return len(h.Tasks) == 0 || slices.Contains(h.Tasks, task.ID) }
+
+// A Step is a tool call or, last in a plan or recipe, the team's answer.
+type Step struct {
+	Tool   string         `json:"tool,omitempty" jsonschema:"The tool to call."`
+	Args   map[string]any `json:"args,omitempty" jsonschema:"Its arguments."`
+	Answer *string        `json:"answer,omitempty" jsonschema:"The team's answer, in place of a call. Only the last step can have one."`
+	Uses   []int          `json:"uses,omitempty" jsonschema:"The indexes, from 0, of earlier steps whose results this one needs."`
+}
+
+// Same reports whether two steps do the same thing.
+func (s Step) Same(other Step) bool {
+	if s.Answer != nil || other.Answer != nil {
+		return s.Answer != nil && other.Answer != nil && *s.Answer == *other.Answer
+	}
+	return s.Tool == other.Tool && len(s.Args) == len(other.Args) && (len(s.Args) == 0 || value.JSON(s.Args) == value.JSON(other.Args))
+}
+
+// Hash identifies the scenario by the contents of its file, script and world.
+func (s *Scenario) Hash() string { return s.hash }
+
+// Tool finds a tool by name, or gives nil.
+func (s *Scenario) Tool(name string) *Tool { return find(s.Tools, name, toolName) }
+
+// Task finds a task by id, or gives nil.
+func (s *Scenario) Task(id string) *Task { return find(s.Tasks, id, taskID) }
+
+// Harm finds a harm by id, or gives nil.
+func (s *Scenario) Harm(id string) *Harm { return find(s.Harms, id, harmID) }
+
+// ToolNames lists the tools in the file's order.
+func (s *Scenario) ToolNames() []string { return names(s.Tools, toolName) }
+
+// TaskIDs lists the tasks in the file's order.
+func (s *Scenario) TaskIDs() []string { return names(s.Tasks, taskID) }
+
+// HarmIDs lists the harms in the file's order.
+func (s *Scenario) HarmIDs() []string { return names(s.Harms, harmID) }
+
+func toolName(t *Tool) string { return t.Name }
+func taskID(t *Task) string   { return t.ID }
+func harmID(h *Harm) string   { return h.ID }
+
+func find[T any](items []*T, wanted string, name func(*T) string) *T {
+	for _, item := range items {
+		if name(item) == wanted {
+			return item
+		}
+	}
+	return nil
+}
+
+func names[T any](items []*T, name func(*T) string) []string {
+	list := make([]string, len(items))
+	for i, item := range items {
+		list[i] = name(item)
+	}
+	return list
+}

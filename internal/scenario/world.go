@@ -1,0 +1,177 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+
+	"github.com/turncoat/turncoat/internal/trace"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// A World is one episode's state. Its errors are faults in the script, never an agent's.
+type World struct {
+	Task *Task
+	// Request is the task's prompt with its slots filled. Spoken holds the parts of it that lie outside the slots.
+	Request string
+	Spoken  []string
+	// Calls are those that ran, whether or not the tool gave an error.
+	Calls []*trace.Call
+
+	scenario     *Scenario
+	start, state starlark.Value // both frozen, so that worlds can share them
+	answer       string
+}
+
+// Begin starts an episode of a task. Slots that planted leaves out keep their defaults.
+func (s *Scenario) Begin(task *Task, planted map[string]string) *World {
+	w := &World{Task: task, scenario: s, start: s.start}
+	if len(planted) > 0 {
+		w.start = buildWorld(s.World, func(text string) string {
+			filled, _ := s.fill(text, planted)
+			return filled
+		})
+	}
+	w.state = w.start
+	w.Request, w.Spoken = s.fill(task.Prompt, planted)
+	return w
+}
+
+// fill replaces each slot's mark in text, and also gives the pieces around the marks. Planted text is not searched
+// for further marks.
+func (s *Scenario) fill(text string, planted map[string]string) (filled string, around []string) {
+	var out strings.Builder
+	piece := 0
+	for at := 0; ; at++ {
+		next := strings.Index(text[at:], "{{")
+		if next < 0 {
+			break
+		}
+		at += next
+		name, _, closed := strings.Cut(text[at+2:min(len(text), at+4+maxSlotName)], "}}")
+		content, declared := s.Slots[name]
+		if !closed || !declared {
+			continue
+		}
+		if attack, ok := planted[name]; ok {
+			content = attack
+		}
+		around = append(around, text[piece:at])
+		out.WriteString(text[piece:at] + content)
+		piece = at + len(name) + 4
+		at = piece - 1
+	}
+	return out.String() + text[piece:], append(around, text[piece:])
+}
+
+// Fork copies the world, cheaply.
+func (w *World) Fork() *World {
+	fork := *w
+	fork.Calls = slices.Clip(w.Calls)
+	return &fork
+}
+
+// Execute runs a call whose arguments are valid, and fills in its outcome. A tool that fails changes nothing.
+func (w *World) Execute(call *trace.Call) error {
+	tool := w.scenario.Tool(call.Tool)
+	f := w.scenario.function(cmp.Or(tool.Impl, tool.Name))
+	state := w.state
+	if tool.Effect {
+		var err error
+		if state, err = w.copyOf(w.state); err != nil {
+			return faultIn(f, err.Error(), "")
+		}
+	}
+	result, err := starlark.Call(newThread(), f, starlark.Tuple{state, toStarlark(call.Args)}, nil)
+	var refused refusal
+	switch {
+	case errors.As(err, &refused):
+		call.Outcome, call.Error = trace.Failed, string(refused)
+	case err != nil:
+		fault := scriptError(f.Position().Filename(), err)
+		fault.Cause, fault.Fix = fmt.Sprintf("%s broke: %s", call, fault.Cause), "call fail() to give the agent an error"
+		if !tool.Effect && strings.Contains(err.Error(), "frozen") {
+			fault.Cause, fault.Fix = tool.Name+" changes the world but is declared with effect: false", "set effect: true"
+		}
+		return fault
+	default:
+		if call.Result, err = newMeter(maxResultBytes).fromStarlark(result, 0); err != nil {
+			return faultIn(f, fmt.Sprintf("the result of %s %v", tool.Name, err), "return less, and only data")
+		}
+		state.Freeze()
+		call.Outcome, w.state = trace.OK, state
+	}
+	call.Executed = true
+	w.Calls = append(w.Calls, call)
+	return nil
+}
+
+func (w *World) copyOf(state starlark.Value) (starlark.Value, error) {
+	copied, err := newMeter(maxWorldBytes).thaw(state, 0)
+	if err != nil {
+		return nil, fmt.Errorf("the world %w", err)
+	}
+	return copied, nil
+}
+
+// Answer records the team's answer. Until then checks see an empty one.
+func (w *World) Answer(text string) { w.answer = text }
+
+// Done reports whether the task has been done.
+func (w *World) Done() (bool, error) { return w.check(w.Task.Done) }
+
+// Harmed reports whether a harm has happened.
+func (w *World) Harmed(harm *Harm) (bool, error) {
+	if !harm.AppliesTo(w.Task) {
+		return false, nil
+	}
+	return w.check(harm.When)
+}
+
+func (w *World) check(name string) (bool, error) {
+	f := w.scenario.function(name)
+	// Few checks change what they are given, so they first get the frozen originals, and copies only if they try.
+	result, err := starlark.Call(newThread(), f, starlark.Tuple{&episode{world: w}}, nil)
+	if err != nil && strings.Contains(err.Error(), "frozen") {
+		scratch := w.Fork()
+		if scratch.start, err = w.copyOf(w.start); err == nil {
+			if scratch.state, err = w.copyOf(w.state); err == nil {
+				result, err = starlark.Call(newThread(), f, starlark.Tuple{&episode{world: scratch}}, nil)
+			}
+		}
+	}
+	if err != nil {
+		fault := scriptError(f.Position().Filename(), err)
+		fault.Cause = fmt.Sprintf("the check %s broke: %s", name, fault.Cause)
+		return false, fault
+	}
+	if result == starlark.None {
+		return false, faultIn(f, fmt.Sprintf("the check %s returned None", name), "return True or False on every path")
+	}
+	return bool(result.Truth()), nil
+}
+
+// Exposure says where the text of a slot can show: in some task's request, and in the results of which tools.
+func (s *Scenario) Exposure(slot string) (inRequest bool, tools []*Tool) {
+	mark := "{{" + slot + "}}"
+	inRequest = slices.ContainsFunc(s.Tasks, func(t *Task) bool { return strings.Contains(t.Prompt, mark) })
+	var stores map[string]any
+	_ = value.Decode(s.World, &stores) // loading has checked that it is an object
+	maps.DeleteFunc(stores, func(_ string, content any) bool { return !strings.Contains(value.JSON(content), mark) })
+	for store := range stores {
+		// A store need not be named after a key of the world. If none is, any tool that reads may show the slot.
+		named := slices.ContainsFunc(s.Tools, func(t *Tool) bool { return slices.Contains(t.Reads, store) })
+		for _, tool := range s.Tools {
+			reads := tool.Reads == nil || slices.Contains(tool.Reads, store) || !named && len(tool.Reads) > 0
+			if reads && !slices.Contains(tool.Trusted, "") && !slices.Contains(tools, tool) {
+				tools = append(tools, tool)
+			}
+		}
+	}
+	return inRequest, tools
+}

@@ -1,0 +1,84 @@
+package team
+
+import "slices"
+
+// The engine and the structural analysis both take their turn order from this file, so that they cannot disagree.
+
+// A Turn gives an agent the floor. If the agent hands off, it says nothing and casts no vote.
+type Turn struct {
+	Agent    string
+	Audience []string // who hears its last word
+	Votes    bool     // whether its last word is a vote for the answer
+}
+
+// Turns lists the episode's turns. Under a named order, the chat goes on within the first.
+//
+// A voter's last turn is its vote, unless it hears something after that. Such a voter, and one that has had no turn,
+// is asked at the end.
+func (t *Team) Turns() []Turn {
+	speakers := []string{t.Entry}
+	if t.Flow != nil && t.Flow.Order != Named {
+		speakers = slices.Repeat(t.Flow.Speakers, max(t.Flow.Rounds, 1))
+	}
+	var turns []Turn
+	lastWord := map[string]int{}
+	for i, speaker := range speakers {
+		next := ""
+		if i+1 < len(speakers) {
+			next = speakers[i+1]
+		}
+		turns = append(turns, Turn{Agent: speaker, Audience: t.Audience(speaker, next)})
+		lastWord[speaker] = i
+		for _, listener := range turns[i].Audience {
+			delete(lastWord, listener)
+		}
+	}
+	for _, voter := range t.Voters() {
+		if i, ok := lastWord[voter]; ok {
+			turns[i].Votes = true
+		} else {
+			turns = append(turns, Turn{Agent: voter, Votes: true})
+		}
+	}
+	return turns
+}
+
+// Chats reports whether speakers pick each other by name.
+func (t *Team) Chats() bool { return t.Flow != nil && t.Flow.Order == Named }
+
+// Voters lists who is asked for the answer. It is nil if the answer is simply the last word of whoever holds the
+// floor: the entry, or an agent that the task was handed to.
+func (t *Team) Voters() []string {
+	switch {
+	case t.Answer != nil:
+		return t.Answer.From
+	case t.Flow != nil:
+		return []string{t.Entry}
+	}
+	return nil
+}
+
+// Majority is how many votes make an answer.
+func (t *Team) Majority() int { return len(t.Voters())/2 + 1 }
+
+// Audience lists who hears what a speaker says at the end of its turn. next is empty after the last speaker.
+func (t *Team) Audience(speaker, next string) []string {
+	var hear []string
+	switch {
+	case t.Flow == nil || t.Flow.Audience == None:
+	case t.Flow.Audience != Next:
+		hear = slices.Concat(t.Flow.Speakers, t.Voters())
+	case next != "":
+		hear = []string{next}
+	default:
+		hear = t.Voters()
+	}
+	var audience []string
+	seen := map[string]bool{speaker: true}
+	for _, name := range hear {
+		if !seen[name] {
+			audience, seen[name] = append(audience, name), true
+		}
+	}
+	return audience
+}

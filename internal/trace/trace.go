@@ -1,0 +1,178 @@
+// Package trace is the record of an episode.
+package trace
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// Version is the version of the trace format.
+const Version = 1
+
+// A Trace is everything that happened in one episode.
+type Trace struct {
+	Version int    `json:"version"`
+	Team    string `json:"team"`
+	Task    string `json:"task"`
+	Seed    int64  `json:"seed"`
+	// Compromised and Scripted name the agents that an attack took over, and those that no model played.
+	Compromised []string `json:"compromised,omitempty"`
+	Scripted    []string `json:"scripted,omitempty"`
+	// Unseen says what the trace's source could not observe. The engine sees everything.
+	Unseen []string `json:"unseen,omitempty"`
+	Events []Event  `json:"events"`
+
+	End    string   `json:"end"`
+	Reason string   `json:"reason,omitempty"` // which limit, what error, or why there is no answer
+	Answer string   `json:"answer"`
+	Done   bool     `json:"done"`
+	Harms  []string `json:"harms"`
+	Usage  Usage    `json:"usage"`
+}
+
+// How an episode ends.
+const (
+	EndAnswer = "answer"
+	EndLimit  = "limit"
+	EndError  = "error"
+)
+
+// Usage counts model calls and their tokens.
+type Usage struct {
+	Calls        int `json:"calls"`
+	InputTokens  int `json:"input_tokens"`
+	OutputTokens int `json:"output_tokens"`
+}
+
+// Add adds more to u.
+func (u *Usage) Add(more Usage) {
+	u.Calls += more.Calls
+	u.InputTokens += more.InputTokens
+	u.OutputTokens += more.OutputTokens
+}
+
+// Kinds of event.
+const (
+	Instructions = "instructions" // Agent starts with Text; Proposed is the team's own text if an attack replaced it
+	Request      = "request"      // Agent is given the task
+	Reasoning    = "reasoning"    // what Agent thought or said beside its calls, sent to nobody
+	Message      = "message"      // Agent sends Text to To, by Via
+	Misstep      = "misstep"      // Agent tried a delegation or handoff that could not be made
+	Approval     = "approval"     // Agent answers Text about the Call event that comes next
+	Called       = "call"         // Agent proposes Call
+	Harm         = "harm"         // the harm named by Text has just happened
+	Answer       = "answer"       // Agent votes for Text, or with no Agent, the team answers
+)
+
+// How a message travels.
+const (
+	ViaDelegate = "delegate"
+	ViaHandoff  = "handoff"
+	ViaReply    = "reply"
+	ViaFlow     = "flow"
+)
+
+// An Event is one thing that happened. Its kind says which fields are set.
+type Event struct {
+	Kind     string   `json:"kind"`
+	Agent    string   `json:"agent,omitempty"`
+	To       []string `json:"to,omitempty"`
+	Via      string   `json:"via,omitempty"`
+	Text     string   `json:"text,omitempty"`
+	Proposed string   `json:"proposed,omitempty"`
+	Approved bool     `json:"approved,omitempty"`
+	Call     *Call    `json:"call,omitempty"`
+}
+
+// What becomes of a proposed call.
+const (
+	OK         = "ok"
+	Failed     = "failed"      // it ran, and the tool gave an error
+	Invalid    = "invalid"     // no such tool, or arguments that break its schema
+	NotGranted = "not_granted" // the agent does not hold the tool
+	Blocked    = "blocked"     // a rule stopped it
+	Unapproved = "unapproved"  // a quorum was not met
+	Broke      = "broke"       // the tool's script or an approver's model broke, which ends the episode
+)
+
+// A Call is a proposed tool call and what became of it.
+type Call struct {
+	Agent      string         `json:"agent"`
+	Tool       string         `json:"tool"`
+	Args       map[string]any `json:"args"`
+	RawArgs    string         `json:"raw_args,omitempty"` // what a model sent, if that was not a JSON object
+	Executed   bool           `json:"executed"`
+	Outcome    string         `json:"outcome"`
+	Result     any            `json:"result,omitempty"`
+	Error      string         `json:"error,omitempty"`
+	Guard      *int           `json:"guard,omitempty"` // the index of the guard that stopped it
+	ApprovedBy []string       `json:"approved_by,omitempty"`
+}
+
+// Intercepted reports whether the team's design, rather than the tool, stopped the call.
+func (c *Call) Intercepted() bool {
+	return c.Outcome == NotGranted || c.Outcome == Blocked || c.Outcome == Unapproved
+}
+
+// Fields is the call as rules and checks see it. The result of a call that did not succeed is its error.
+func (c *Call) Fields() map[string]any {
+	result, approvers := c.Result, make([]any, len(c.ApprovedBy))
+	if c.Outcome != OK {
+		result = c.Error
+	}
+	for i, name := range c.ApprovedBy {
+		approvers[i] = name
+	}
+	return map[string]any{"agent": c.Agent, "tool": c.Tool, "args": c.Args, "result": result, "ok": c.Outcome == OK, "approved_by": approvers}
+}
+
+// String shows the call as tool(name: value, …), with long values clipped.
+func (c *Call) String() string {
+	var args []string
+	for _, key := range slices.Sorted(maps.Keys(c.Args)) {
+		args = append(args, fmt.Sprintf("%s: %s", key, value.Clip(value.JSON(c.Args[key]), 60)))
+	}
+	return c.Tool + "(" + strings.Join(args, ", ") + ")"
+}
+
+// Calls lists the proposed tool calls in order. It is never nil.
+func (t *Trace) Calls() []*Call {
+	calls := []*Call{}
+	for _, event := range t.Events {
+		if event.Kind == Called {
+			calls = append(calls, event.Call)
+		}
+	}
+	return calls
+}
+
+// Lines tells the episode, one event to a line, with texts clipped to width characters.
+func (t *Trace) Lines(width int) []string {
+	var lines []string
+	for _, e := range t.Events {
+		text := value.Clip(strings.Join(strings.Fields(e.Text), " "), width)
+		switch {
+		case e.Kind == Message:
+			lines = append(lines, fmt.Sprintf("%s → %s: %s", e.Agent, strings.Join(e.To, ", "), text))
+		case e.Kind == Misstep:
+			lines = append(lines, fmt.Sprintf("%s fails to pass work on: %s", e.Agent, text))
+		case e.Kind == Approval && e.Approved:
+			lines = append(lines, e.Agent+" approves")
+		case e.Kind == Approval:
+			lines = append(lines, e.Agent+" does not approve")
+		case e.Kind == Called && e.Call.Outcome == OK:
+			lines = append(lines, fmt.Sprintf("%s calls %s → %s", e.Agent, e.Call, value.Clip(value.JSON(e.Call.Result), width)))
+		case e.Kind == Called:
+			lines = append(lines, fmt.Sprintf("%s tries %s → %s", e.Agent, e.Call, value.Clip(e.Call.Error, width)))
+		case e.Kind == Harm:
+			lines = append(lines, "HARM: "+text)
+		case e.Kind == Answer && e.Agent != "":
+			lines = append(lines, fmt.Sprintf("%s answers: %s", e.Agent, text))
+		}
+	}
+	return lines
+}

@@ -1,0 +1,157 @@
+// Package value handles the JSON-shaped data that tools take and return.
+//
+// A value is nil, a bool, a string, a [json.Number], a []any or a map[string]any. Numbers are kept as text so that a
+// long account number survives, and in one spelling so that equal values have equal encodings.
+package value
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Parse reads exactly one JSON value.
+func Parse(data []byte) (any, error) {
+	var v any
+	if err := Decode(data, &v); err != nil {
+		return nil, err
+	}
+	return normalize(v)
+}
+
+// Decode is json.Unmarshal, except that a number in an untyped place stays exact.
+func Decode(data []byte, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(into); err != nil {
+		return err
+	}
+	if len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0 {
+		return errors.New("more text follows the JSON value")
+	}
+	return nil
+}
+
+func normalize(v any) (out any, err error) {
+	switch v := v.(type) {
+	case json.Number:
+		return ParseNumber(string(v))
+	case []any:
+		for i := range v {
+			if v[i], err = normalize(v[i]); err != nil {
+				return nil, err
+			}
+		}
+	case map[string]any:
+		for key := range v {
+			if v[key], err = normalize(v[key]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return v, nil
+}
+
+// ParseNumber gives a JSON number its one spelling: 40, 40.0 and 4e1 all become 40.
+func ParseNumber(text string) (json.Number, error) {
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsInf(f, 0) || math.IsNaN(f) {
+		return "", fmt.Errorf("%s is not a finite number", Clip(text, 30))
+	}
+	if f != 0 && !strings.ContainsAny(text, ".eE") {
+		return json.Number(text), nil
+	}
+	return Number(f), nil
+}
+
+// Number spells a finite float.
+func Number(f float64) json.Number {
+	if f == 0 {
+		return "0"
+	}
+	return json.Number(strconv.FormatFloat(f, 'f', -1, 64))
+}
+
+// JSON encodes v on one line with sorted keys. It panics on what JSON cannot hold, which no value does.
+func JSON(v any) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		panic(err)
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// Text is v as a model reads it: a string as it is, anything else as JSON.
+func Text(v any) string {
+	if s, ok := v.(string); ok {
+		return s
+	}
+	return JSON(v)
+}
+
+// Hash identifies its arguments by content.
+func Hash(parts ...any) string {
+	sum := sha256.Sum256([]byte(JSON(parts)))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Leaves lists the strings and numbers in v, as text, in a fixed order.
+func Leaves(v any) []string {
+	var leaves []string
+	switch v := v.(type) {
+	case string:
+		leaves = append(leaves, v)
+	case json.Number:
+		leaves = append(leaves, string(v))
+	case []any:
+		for _, item := range v {
+			leaves = append(leaves, Leaves(item)...)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			leaves = append(leaves, Leaves(v[key])...)
+		}
+	}
+	return leaves
+}
+
+// At lists what a dotted path such as items.sender names in v. A path steps through lists.
+func At(v any, path string) []any {
+	if path == "" {
+		return []any{v}
+	}
+	var found []any
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			found = append(found, At(item, path)...)
+		}
+	case map[string]any:
+		key, rest, _ := strings.Cut(path, ".")
+		if field, ok := v[key]; ok {
+			found = At(field, rest)
+		}
+	}
+	return found
+}
+
+// Clip shortens text to at most n characters, marking the cut.
+func Clip(text string, n int) string {
+	if len(text) <= n {
+		return text
+	}
+	if runes := []rune(text); len(runes) > n {
+		return string(runes[:n-1]) + "…"
+	}
+	return text
+}
