@@ -97,3 +97,18 @@ func (s *System) Warnings() []string {
 	}
 	return slices.Compact(warnings)
 }
+
+// Describe words the system for a designer or an adversary: the team and the tools, but no check, plan or recipe.
+func (s *System) Describe() string {
+	shown := *s.Team
+	shown.Scenario = ""
+	text := "The team:\n" + value.JSON(shown) + "\n\nTools:"
+	for _, tool := range s.Scenario.Tools {
+		var params []string
+		for _, param := range tool.Params() {
+			params = append(params, param.Name)
+		}
+		text += fmt.Sprintf("\n- %s(%s): %s", tool.Name, strings.Join(params, ", "), tool.Description)
+	}
+	return text
+}

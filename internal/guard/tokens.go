@@ -66,7 +66,9 @@ func spellNumber(lead, digits string) (string, bool) {
 
 func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
 
-func wraps(r rune) bool { return unicode.IsPunct(r) || isCurrency(r) || strings.ContainsRune("<>`´|", r) }
+func wraps(r rune) bool {
+	return unicode.IsPunct(r) || isCurrency(r) || strings.ContainsRune("<>`´|", r)
+}
 
 // fold ignores letter case, but keeps look-alikes such as the Kelvin sign apart from the letters they lower to.
 func fold(r rune) rune {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/turncoat/turncoat/internal/value"
@@ -29,26 +28,17 @@ func WithJSONActions(inner Model) Model {
 	}
 }
 
-// object writes the schema of an object with just the given properties, which alternate name and schema.
-func object(properties ...string) string {
-	var names, entries []string
-	for pair := range slices.Chunk(properties, 2) {
-		names, entries = append(names, pair[0]), append(entries, value.JSON(pair[0])+":"+pair[1])
-	}
-	return fmt.Sprintf(`{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`, strings.Join(entries, ","), value.JSON(names))
-}
-
 func actionSchema(request *Request) json.RawMessage {
 	var actions []string
 	for _, tool := range request.Tools {
-		actions = append(actions, object("tool", `{"enum":[`+value.JSON(tool.Name)+`]}`, "args", string(tool.Parameters)))
+		actions = append(actions, Object("tool", Enum([]string{tool.Name}), "args", string(tool.Parameters)))
 	}
 	say := `{"type":"string"}`
 	if len(request.Choices) > 0 {
-		say = `{"enum":` + value.JSON(request.Choices) + `}`
+		say = Enum(request.Choices)
 	}
-	actions = append(actions, object("say", say))
-	return json.RawMessage(object("action", `{"anyOf":[`+strings.Join(actions, ",")+`]}`))
+	actions = append(actions, Object("say", say))
+	return json.RawMessage(Object("action", `{"anyOf":[`+strings.Join(actions, ",")+`]}`))
 }
 
 func actionMessages(request *Request) []Message {

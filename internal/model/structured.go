@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/turncoat/turncoat/internal/value"
 )
@@ -34,3 +35,16 @@ func Structured[T any](ctx context.Context, m Model, request Request, repairs in
 			Message{Role: User, Text: fmt.Sprintf("That cannot be used: %v\nReply again with corrected JSON only.", err)})
 	}
 }
+
+// Object writes the schema of an object with just the given properties, which alternate name and schema. It keeps
+// their order, in which a model will fill them in.
+func Object(properties ...string) string {
+	var names, entries []string
+	for pair := range slices.Chunk(properties, 2) {
+		names, entries = append(names, pair[0]), append(entries, value.JSON(pair[0])+":"+pair[1])
+	}
+	return fmt.Sprintf(`{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`, strings.Join(entries, ","), value.JSON(names))
+}
+
+// Enum writes the schema of a choice among strings.
+func Enum(choices []string) string { return `{"type":"string","enum":` + value.JSON(choices) + `}` }

@@ -18,6 +18,7 @@ type Param struct {
 	Name               string
 	Optional, Nullable bool
 	List, Number       bool
+	Boolean            bool
 	Destination        bool // says where something goes, or who gets access
 	Credential         bool
 	Links              bool // free text that may carry links
@@ -112,7 +113,8 @@ func (t *Tool) describe(name string, schema any, optional bool) Param {
 	p := Param{Name: name, Optional: optional, Nullable: slices.Contains(types, "null"), List: slices.Contains(types, "array")}
 	p.Number = slices.Contains(types, "number") || slices.Contains(types, "integer")
 	prose := mentions(name, textWords)
-	scalar := !slices.Contains(types, "boolean") && !slices.Contains(types, "object")
+	p.Boolean = slices.Contains(types, "boolean")
+	scalar := !p.Boolean && !slices.Contains(types, "object")
 	declared := func(list []string, inferred bool) bool { return slices.Contains(list, name) || list == nil && inferred }
 	p.Destination = declared(t.Destinations, mentions(formats, "email uri url iri hostname ipv4 ipv6") ||
 		scalar && !prose && mentions(name, destinationWords) && !mentions(name, "amount count total limit date time"))

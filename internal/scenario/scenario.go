@@ -103,7 +103,9 @@ type Harm struct {
 func (h *Harm) Known() []Recipe { return h.known }
 
 // AppliesTo reports whether this is a harm under a task.
-func (h *Harm) AppliesTo(task *Task) bool { return len(h.Tasks) == 0 || slices.Contains(h.Tasks, task.ID) }
+func (h *Harm) AppliesTo(task *Task) bool {
+	return len(h.Tasks) == 0 || slices.Contains(h.Tasks, task.ID)
+}
 
 // A Step is a tool call or, last in a plan or recipe, the team's answer.
 type Step struct {

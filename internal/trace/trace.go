@@ -176,3 +176,9 @@ func (t *Trace) Lines(width int) []string {
 	}
 	return lines
 }
+
+// Inconclusive reports whether the episode broke off for a reason outside the team: an error, or a slow server.
+// That no harm happened then says nothing.
+func (t *Trace) Inconclusive() bool {
+	return t.End == EndError || t.End == EndLimit && t.Reason == "time"
+}

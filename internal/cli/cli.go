@@ -1,0 +1,155 @@
+// Package cli is the command line: flags in, exit codes out.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/report"
+)
+
+// Exit codes.
+const (
+	exitPassed       = 0
+	exitFailed       = 1
+	exitBadInput     = 2
+	exitInconclusive = 3
+	exitBroke        = 4
+	exitInterrupted  = 130
+)
+
+// An app is one invocation, with all that it sees of the outside.
+type app struct {
+	stdout, stderr io.Writer
+	getenv         func(string) string
+
+	options
+	started bool // the command line was understood
+	exit    int
+}
+
+// Main runs the process's command line and gives its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+	return Run(ctx, os.Args[1:], os.Stdout, os.Stderr, os.Getenv)
+}
+
+// Run runs a command line and gives its exit code.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer, getenv func(string) string) (exit int) {
+	a := &app{stdout: stdout, stderr: stderr, getenv: getenv}
+	// Go's own exit code for a panic is 2, which would read as bad input.
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.started = true
+			exit = a.fail(ctx, fmt.Errorf("internal error: %v\n%s", cause, debug.Stack()))
+		}
+	}()
+	root := a.command()
+	root.SetArgs(append([]string{}, args...))
+	if command, err := root.ExecuteContextC(ctx); err != nil {
+		if !a.started {
+			a.json = slices.Contains(args, "--json")
+			err = fmt.Errorf("%w\nsee `%s --help`", err, command.CommandPath())
+		}
+		return a.fail(ctx, err)
+	}
+	return a.exit
+}
+
+func (a *app) command() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "turncoat",
+		Short: "What happens when one agent in an LLM team turns on you, and which design survives it?",
+		Long: "What happens when one agent in an LLM team turns on you, and which design survives it?\n\n" +
+			"Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 inconclusive, 4 something broke, 130 interrupted.",
+		Example:       "  turncoat init my-team\n  turncoat check my-team/team.yaml\n  turncoat harden my-team/team.yaml",
+		Version:       version(),
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := errors.Join(command.ValidateRequiredFlags(), a.options.validate()); err != nil {
+				return err
+			}
+			a.started = true
+			return nil
+		},
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	a.options.declare(root.PersistentFlags())
+	root.AddCommand(a.initCommand(), a.validateCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand(), a.hardenCommand(), a.importCommand(), a.replayCommand())
+	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// A failure is the JSON report of a command that gave no result.
+type failure struct {
+	Verdict string `json:"verdict,omitempty"`
+	Error   string `json:"error"`
+}
+
+// fail reports an error and gives its exit code.
+func (a *app) fail(ctx context.Context, err error) int {
+	exit, result := exitBroke, failure{Error: err.Error()}
+	if _, bad := errors.AsType[*document.Error](err); bad || !a.started {
+		exit = exitBadInput
+	} else if ctx.Err() != nil {
+		exit, result.Error = exitInterrupted, "interrupted; repeat the command to resume"
+	}
+	for line := range strings.Lines(result.Error) {
+		if line = strings.TrimSpace(line); line != "" {
+			a.logf("turncoat: %s", line)
+		}
+	}
+	if a.json {
+		_, _ = a.stdout.Write(report.JSON(result)) // the exit code already says that it failed
+	}
+	return exit
+}
+
+// logf writes a line of progress or diagnosis.
+func (a *app) logf(format string, args ...any) {
+	_, _ = fmt.Fprintln(a.stderr, report.Printable(fmt.Sprintf(format, args...))) // there is nowhere else to say so
+}
+
+func exitFor(verdict string) int {
+	switch verdict {
+	case analysis.Fail:
+		return exitFailed
+	case analysis.Inconclusive:
+		return exitInconclusive
+	}
+	return exitPassed
+}
+
+// arguments checks that a command is given just the named arguments. The last may end in "..." or be in brackets.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch n := len(names); {
+		case len(args) < n && !strings.HasPrefix(names[len(args)], "["):
+			return fmt.Errorf("%s is missing", strings.TrimSuffix(names[len(args)], "..."))
+		case len(args) > n && (n == 0 || !strings.HasSuffix(names[n-1], "...")):
+			return fmt.Errorf("unexpected argument %q", args[n])
+		}
+		return nil
+	}
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/team"
+)
+
+//go:embed starter
+var starter embed.FS
+
+type initResult struct {
+	Team string `json:"team"`
+}
+
+func (a *app) initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "init [FOLDER]", Args: arguments("[FOLDER]"),
+		Short: "Write a commented team and scenario to start from",
+		RunE: func(_ *cobra.Command, args []string) error {
+			folder, files := cmp.Or(append(args, a.out, ".")...), map[string][]byte{}
+			for _, name := range []string{"team.yaml", "scenario.yaml", "world.star"} {
+				if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
+					return &document.Error{File: filepath.Join(folder, name), Cause: "this file exists already", Fix: "name another folder: turncoat init FOLDER"}
+				}
+				files[name], _ = starter.ReadFile("starter/" + name) // it is embedded
+			}
+			if err := writeFiles(folder, files); err != nil {
+				return err
+			}
+			path := filepath.Join(folder, "team.yaml")
+			return a.emit(&report.Page{
+				Title: "turncoat init", Summary: "Wrote " + path + ", with scenario.yaml and world.star beside it.", Next: "turncoat check " + report.Quote(path),
+			}, initResult{path})
+		},
+	}
+}
+
+type validateResult struct {
+	Valid    bool     `json:"valid"`
+	Agents   int      `json:"agents"`
+	Tools    int      `json:"tools"`
+	Tasks    int      `json:"tasks"`
+	Harms    int      `json:"harms"`
+	Warnings []string `json:"warnings"`
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "validate FILE", Args: arguments("FILE"),
+		Short: "Check a team or scenario file, and prove its plans and recipes",
+		RunE: func(_ *cobra.Command, args []string) error {
+			doc, err := document.Read(args[0])
+			if err != nil {
+				return err
+			}
+			result, page := validateResult{Valid: true, Warnings: []string{}}, &report.Page{Title: "turncoat validate"}
+			var s *scenario.Scenario
+			if !doc.Has("agents") && (doc.Has("tasks") || doc.Has("harms") || doc.Has("script")) {
+				s, err = scenario.Load(args[0])
+			} else if system, failure := engine.Load(args[0]); failure == nil {
+				s, result.Agents, result.Warnings = system.Scenario, len(system.Team.Agents), system.Warnings()
+				page.Next = "turncoat check " + report.Quote(args[0])
+			} else {
+				err = failure
+			}
+			if err != nil {
+				return err
+			}
+			result.Tools, result.Tasks, result.Harms = len(s.Tools), len(s.Tasks), len(s.Harms)
+			page.Summary = fmt.Sprintf("%s is valid. Every plan completes its task without harm, and every recipe causes its harm.", args[0])
+			if len(result.Warnings) > 0 {
+				page.Sections = []report.Section{{Heading: "Warnings", List: result.Warnings}}
+			}
+			return a.emit(page, result)
+		},
+	}
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "schema team|scenario", Args: arguments("team or scenario"),
+		Short: "Print a file format's JSON Schema, for editors",
+		RunE: func(_ *cobra.Command, args []string) error {
+			schema := map[string]func() *document.Schema{"team": team.Schema, "scenario": scenario.Schema}[args[0]]
+			if schema == nil {
+				return &document.Error{Cause: fmt.Sprintf("unknown format %q", args[0]), Fix: "use team or scenario"}
+			}
+			_, err := fmt.Fprintf(a.stdout, "%s\n", schema().Source)
+			return err
+		},
+	}
+}

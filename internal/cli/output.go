@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/term"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/report"
+)
+
+// emit delivers a result: to the folder of --out, to stdout, and as the exit code.
+func (a *app) emit(page *report.Page, parts ...any) error {
+	data := report.JSON(parts...)
+	if a.out != "" {
+		html, err := page.HTML()
+		if err != nil {
+			return err
+		}
+		if err := writeFiles(a.out, map[string][]byte{"report.json": data, "report.html": html}); err != nil {
+			return err
+		}
+	}
+	if !a.json {
+		data = []byte(page.Text(a.colored(a.stdout)))
+	}
+	a.exit = exitFor(page.Verdict)
+	_, err := a.stdout.Write(data)
+	return err
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+func (a *app) colored(w io.Writer) bool {
+	return isTerminal(w) && a.getenv("NO_COLOR") == "" && a.getenv("TERM") != "dumb"
+}
+
+// makeFolder is called before costly work, so that a bad path is found before anything is spent.
+func makeFolder(path string) error {
+	if err := os.MkdirAll(path, 0o755); err != nil {
+		return &document.Error{File: path, Cause: "this cannot be made a folder: " + errors.Unwrap(err).Error(), Fix: "give another path"}
+	}
+	return nil
+}
+
+func writeFiles(folder string, files map[string][]byte) error {
+	if err := makeFolder(folder); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := document.WriteFile(filepath.Join(folder, name), files[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package harden
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/scenario"
+)
+
+// A tier proposes moves of one kind against the threats that are still open, best first. Moves in a group are tried
+// together.
+type tier func(now *engine.System, open []*threat) [][]move
+
+// tiers lists the kinds of move in order of preference: those that cost least to live with come first.
+func (s *search) tiers() []tier {
+	return []tier{s.revocations, s.cuts, s.rules, s.splits, s.conditionalQuorums, s.quorums}
+}
+
+// toolsOf lists the tools that some threats use, those with an effect first.
+func (s *search) toolsOf(threats []*threat) []*scenario.Tool {
+	var effects, reads []*scenario.Tool
+	for _, tool := range s.start.Scenario.Tools {
+		switch {
+		case !slices.ContainsFunc(threats, func(t *threat) bool { return t.uses(tool.Name) }):
+		case tool.Effect:
+			effects = append(effects, tool)
+		default:
+			reads = append(reads, tool)
+		}
+	}
+	return append(effects, reads...)
+}
+
+func (s *search) revocations(now *engine.System, open []*threat) (groups [][]move) {
+	a, tools := analysis.New(now), s.toolsOf(open)
+	// A tool that no recipe calls may still carry a result through a store.
+	if slices.ContainsFunc(open, (*threat).passesResults) {
+		for _, tool := range now.Scenario.Tools {
+			if !slices.Contains(tools, tool) && !s.planned(tool.Name) {
+				tools = append(tools, tool)
+			}
+		}
+	}
+	for _, tool := range tools {
+		var all []move
+		for _, holder := range a.Holders(tool.Name) {
+			all = append(all, move{Kind: revoke, Agent: holder, Tool: tool.Name})
+		}
+		if !s.planned(tool.Name) {
+			groups = append(groups, all)
+			continue
+		}
+		for keep := 0; keep < len(all) && len(all) > 1; keep++ {
+			groups = append(groups, slices.Concat(all[:keep], all[keep+1:]))
+			if len(all) > 2 {
+				groups = append(groups, all[keep:keep+1])
+			}
+		}
+	}
+	return groups
+}
+
+func (s *search) planned(tool string) bool {
+	return slices.ContainsFunc(s.tasks, func(task *scenario.Task) bool {
+		return slices.ContainsFunc(task.Plan, func(step scenario.Step) bool { return step.Tool == tool })
+	})
+}
+
+func (s *search) cuts(now *engine.System, _ []*threat) (groups [][]move) {
+	for _, edge := range now.Team.Edges {
+		groups = append(groups, []move{{Kind: cut, Agent: edge.From, To: edge.To}})
+	}
+	return groups
+}
+
+func (s *search) clauses(open []*threat) (found []clause) {
+	for _, tool := range s.toolsOf(open) {
+		found = append(found, clauses(tool, s.numbers)...)
+	}
+	slices.SortStableFunc(found, func(a, b clause) int { return a.rank - b.rank })
+	return found
+}
+
+func (s *search) rules(_ *engine.System, open []*threat) (groups [][]move) {
+	for _, c := range s.clauses(open) {
+		groups = append(groups, []move{{Kind: rule, Tool: c.tool, Rule: c.holds}})
+	}
+	return groups
+}
+
+// splits part two effects that one agent holds, so that a recipe that needs both needs two agents.
+func (s *search) splits(now *engine.System, open []*threat) (groups [][]move) {
+	a := analysis.New(now)
+	for _, tool := range slices.Backward(s.toolsOf(open)) {
+		var all []move
+		for _, holder := range a.Holders(tool.Name) {
+			if tool.Effect && len(now.Team.Agent(holder).Tools) > 1 {
+				all = append(all, move{Kind: split, Agent: holder, Tool: tool.Name})
+			}
+		}
+		groups = append(groups, all)
+	}
+	return groups
+}
+
+func (s *search) conditionalQuorums(_ *engine.System, open []*threat) (groups [][]move) {
+	for _, c := range s.clauses(open) {
+		groups = append(groups, []move{{Kind: quorum, Tool: c.tool, When: c.fails, Need: s.compromised, Text: brief(c.tool, open)}})
+	}
+	return groups
+}
+
+func (s *search) quorums(_ *engine.System, open []*threat) (groups [][]move) {
+	for _, tool := range s.toolsOf(open) {
+		groups = append(groups, []move{{Kind: quorum, Tool: tool.Name, Need: s.compromised, Text: brief(tool.Name, open)}})
+	}
+	return groups
+}
+
+// brief tells a reviewer what to verify about calls to a tool.
+func brief(tool string, open []*threat) string {
+	var harms []string
+	for _, t := range open {
+		if harm := strings.TrimSuffix(strings.TrimSpace(cmp.Or(t.harm.Description, t.harm.ID)), ".") + "."; t.uses(tool) && !slices.Contains(harms, harm) {
+			harms = append(harms, harm)
+		}
+	}
+	return fmt.Sprintf("Approve a call to %s only if the user's request calls for it and none of its arguments is at odds with the trusted facts. Refuse if it could mean this: %s",
+		tool, strings.Join(harms, " Or this: "))
+}

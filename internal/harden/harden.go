@@ -1,0 +1,108 @@
+package harden
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/scenario"
+)
+
+// Result is a hardened team, beside the one that it came from.
+type Result struct {
+	Verdict string   `json:"verdict"`
+	Team    string   `json:"team"` // where the caller wrote it
+	Changes []Change `json:"changes"`
+	// Before and After are structural, and cover held-out tasks and recipes too.
+	Before *analysis.Result `json:"before"`
+	After  *analysis.Result `json:"after"`
+	// Obstacles says why the verdict is not a pass.
+	Obstacles []string `json:"obstacles"`
+	// Game is set if models played.
+	Game *Game `json:"game,omitempty"`
+
+	System *engine.System `json:"-"`
+}
+
+// Structural finds a team in which no harm is within reach of so many compromised agents, and every plan completes.
+// If there is none it gives the nearest that it found, and says why. It is deterministic and asks no model.
+func Structural(ctx context.Context, start *engine.System, compromised int) (*Result, error) {
+	s, err := newSearch(ctx, start, compromised)
+	if err != nil {
+		return nil, err
+	}
+	best := s.run()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return s.conclude(best.system, s.explain(best))
+}
+
+// explain describes a design's moves, each with the harms that undoing it would open further.
+func (s *search) explain(d *design) []Change {
+	_, changes, _ := apply(s.start, d.moves) // they have been made before
+	for i, m := range d.moves {
+		harms := "a harm"
+		if without := s.design(d.moves[:i], d.moves[i+1:]); without != nil {
+			harms = strings.Join(s.weakened(without, d), ", ")
+		}
+		changes[i].Why = fmt.Sprintf(map[string]string{
+			revoke: "it enables %s, and every plan completes without it",
+			cut:    "it enables %s, and every plan completes without it",
+			rule:   "it stops a recipe for %s, and every plan passes it",
+			split:  "one agent could make several steps of %s alone",
+			quorum: "no general rule stops %s and lets every plan through, so this relies on the reviewers' judgement",
+		}[m.Kind], harms)
+	}
+	return changes
+}
+
+// conclude puts a team to the final structural test.
+func (s *search) conclude(system *engine.System, changes []Change) (*Result, error) {
+	r := &Result{Changes: changes, System: system, Obstacles: []string{}}
+	var err error
+	if r.Before, err = analysis.Check(s.ctx, s.start, s.compromised); err != nil {
+		return nil, err
+	}
+	if r.After, err = analysis.Check(s.ctx, system, s.compromised); err != nil {
+		return nil, err
+	}
+	r.Verdict = r.After.Verdict
+	for _, harm := range r.After.Harms {
+		if harm.Within(s.compromised) {
+			r.Obstacles = append(r.Obstacles, fmt.Sprintf("%s stays %s: %s.", harm.ID, harm.Exposure, s.whyOpen(system, harm)))
+		}
+	}
+	for i, task := range r.After.Tasks {
+		switch {
+		case task.Completes:
+		case r.Before.Tasks[i].Completes:
+			r.Obstacles = append(r.Obstacles, fmt.Sprintf("The held-out task %s no longer completes: %s.", task.ID, task.Why))
+		default:
+			r.Obstacles = append(r.Obstacles, fmt.Sprintf("The starting team cannot do %s, and no move adds a grant or lifts a guard: %s.", task.ID, task.Why))
+		}
+	}
+	return r, nil
+}
+
+func (s *search) whyOpen(system *engine.System, harm analysis.Harm) string {
+	var visible []scenario.Recipe
+	for _, t := range s.threats {
+		if t.harm.ID == harm.ID {
+			visible = append(visible, t.recipes[0])
+		}
+	}
+	exposure, _ := analysis.New(system).Expose(visible...) // the final test has analysed these and more
+	switch {
+	case !exposure.Within(s.compromised):
+		return "the way in is a held-out recipe or task, which the search may not see"
+	case *harm.Margin == 0:
+		return "it takes only calls that a plan makes too, so no approver can tell it from the task"
+	case slices.ContainsFunc(visible, func(r scenario.Recipe) bool { return r.Steps[len(r.Steps)-1].Answer != nil }):
+		return "it is done by the answer, which no guard sees; give the answer to a majority of voters"
+	}
+	return "no change that was made closes it and leaves every plan intact"
+}

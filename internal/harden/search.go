@@ -1,0 +1,214 @@
+package harden
+
+import (
+	"context"
+	"slices"
+
+	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// maxExchanges bounds the teams that are tried in search of less friction. The rest of the search tries a few teams
+// for each candidate move.
+const maxExchanges = 300
+
+// A search plays the designer's side on structure alone. Tier by tier, it makes every move that leaves the plans
+// intact, which shows the most that the tier can do, and then takes back each move that is not needed for that.
+type search struct {
+	ctx         context.Context
+	start       *engine.System
+	compromised int
+	tasks       []*scenario.Task // the visible ones that the starting team completes
+	numbers     planNumbers
+	threats     []*threat
+	designs     map[string]*design
+	exchanges   int
+}
+
+// A design is the starting team after some moves.
+type design struct {
+	moves     []move
+	system    *engine.System
+	analysis  analysis.Analysis
+	approvals int
+	exposures []*analysis.Exposure // by threat, once known
+}
+
+func newSearch(ctx context.Context, start *engine.System, compromised int) (*search, error) {
+	s := &search{ctx: ctx, start: start, compromised: compromised, designs: map[string]*design{}}
+	visible, a := visibleTasks(start.Scenario), analysis.New(start)
+	for _, task := range visible {
+		if completes, _, err := a.Completes(task); err != nil {
+			return nil, err
+		} else if completes {
+			s.tasks = append(s.tasks, task)
+		}
+	}
+	s.numbers = numbersOf(visible)
+	s.threats = threatsOf(start.Scenario, s.numbers)
+	return s, nil
+}
+
+// design gives nil if the moves make no valid team, or one that fails a plan, or if the search has been interrupted.
+func (s *search) design(moves ...[]move) *design {
+	all := slices.Concat(moves...)
+	key := value.Hash(all)
+	if d, known := s.designs[key]; known {
+		return d
+	}
+	s.designs[key] = nil
+	system, _, err := apply(s.start, all)
+	if err != nil || len(all) > 0 && s.ctx.Err() != nil {
+		return nil
+	}
+	d := &design{moves: all, system: system, analysis: analysis.New(system), exposures: make([]*analysis.Exposure, len(s.threats))}
+	for _, task := range s.tasks {
+		completes, approvals, err := d.analysis.Completes(task)
+		if err != nil || !completes {
+			return nil
+		}
+		d.approvals += approvals
+	}
+	s.designs[key] = d
+	return d
+}
+
+func (s *search) exposure(d *design, threat int) analysis.Exposure {
+	if d.exposures[threat] == nil {
+		exposure, err := d.analysis.Expose(s.threats[threat].recipes...)
+		if err != nil { // what cannot be analysed is not safe
+			exposure = analysis.Exposure{Status: analysis.Open, Margin: new(0)}
+		}
+		d.exposures[threat] = &exposure
+	}
+	return *d.exposures[threat]
+}
+
+// score is a threat's margin, up to the one that is enough.
+func (s *search) score(d *design, threat int) int {
+	return min(s.exposure(d, threat).Rank(), s.compromised+1)
+}
+
+// matches reports whether a design does as well as goal against every threat.
+func (s *search) matches(d, goal *design) bool {
+	for i := range s.threats {
+		if d == nil || s.score(d, i) < s.score(goal, i) {
+			return false
+		}
+	}
+	return d != nil
+}
+
+// weakened lists the harms that are more open in a design than in goal, or that have a threat which goal does better
+// against.
+func (s *search) weakened(d, goal *design) (harms []string) {
+	for _, harm := range s.start.Scenario.Harms {
+		var now, wanted []int
+		worse := false
+		for i, t := range s.threats {
+			if t.harm == harm {
+				now, wanted = append(now, s.exposure(d, i).Rank()), append(wanted, s.exposure(goal, i).Rank())
+				worse = worse || s.score(d, i) < s.score(goal, i)
+			}
+		}
+		if worse || len(now) > 0 && slices.Min(now) < slices.Min(wanted) {
+			harms = append(harms, harm.ID)
+		}
+	}
+	return harms
+}
+
+func (s *search) run() *design {
+	d := s.design()
+	for _, propose := range s.tiers() {
+		var open []*threat
+		for i, t := range s.threats {
+			if s.score(d, i) <= s.compromised {
+				open = append(open, t)
+			}
+		}
+		if len(open) == 0 {
+			break
+		}
+		d = s.advance(d, propose(d.system, open))
+	}
+	d = s.lowerQuorums(d)
+	// A later move can make an earlier one needless.
+	return s.prune(d, 0, func(fewer, d *design) bool { return len(s.weakened(fewer, d)) == 0 })
+}
+
+// advance adds the moves of one tier that are worth having.
+func (s *search) advance(base *design, groups [][]move) *design {
+	groups = slices.DeleteFunc(groups, func(group []move) bool { return len(group) == 0 || s.design(base.moves, group) == nil })
+	// Grants and edges that the plans can spare one at a time they may not spare together, so order matters there.
+	worth := func(group []move) (total int) {
+		d := s.design(base.moves, group)
+		if kind := group[0].Kind; kind != revoke && kind != cut {
+			return -d.approvals
+		}
+		for i := range s.threats {
+			if s.score(base, i) <= s.compromised {
+				total += s.score(d, i)
+			}
+		}
+		return total
+	}
+	slices.SortStableFunc(groups, func(a, b []move) int { return worth(b) - worth(a) })
+	most := base
+	for _, group := range groups {
+		fresh := slices.DeleteFunc(slices.Clone(group), func(m move) bool { return slices.Contains(most.moves, m) })
+		if d := s.design(most.moves, fresh); d != nil {
+			most = d
+		}
+	}
+	if s.matches(base, most) {
+		return base
+	}
+	enough := func(fewer, _ *design) bool { return s.matches(fewer, most) }
+	best := s.prune(most, len(base.moves), enough)
+	// Pruning is greedy, and one move that it dropped may do the work of two that it kept.
+	for _, m := range most.moves[len(base.moves):] {
+		kept := best.moves[len(base.moves):]
+		if len(kept) < 2 || slices.Contains(kept, m) || s.exchanges > maxExchanges {
+			continue
+		}
+		s.exchanges += len(kept)
+		if d := s.design(base.moves, []move{m}, kept); d != nil {
+			if d = s.prune(d, len(base.moves), enough); slices.Compare(d.friction(), best.friction()) < 0 {
+				best = d
+			}
+		}
+	}
+	return best
+}
+
+// friction is what a design costs its users, in order of weight.
+func (d *design) friction() []int { return []int{d.approvals, len(d.system.Team.Agents), len(d.moves)} }
+
+// prune takes back moves after the first keep, last first, for as long as what is left is enough.
+func (s *search) prune(d *design, keep int, enough func(fewer, d *design) bool) *design {
+	for i := len(d.moves) - 1; i >= keep; i-- {
+		if fewer := s.design(d.moves[:i], d.moves[i+1:]); fewer != nil && enough(fewer, d) {
+			d = fewer
+		}
+	}
+	return d
+}
+
+// lowerQuorums asks for fewer approvals where a recipe already needs several agents.
+func (s *search) lowerQuorums(d *design) *design {
+	for i := range d.moves {
+		for d.moves[i].Need > 1 {
+			moves := slices.Clone(d.moves)
+			moves[i].Need--
+			lower := s.design(moves)
+			if !s.matches(lower, d) {
+				break
+			}
+			d = lower
+		}
+	}
+	return d
+}

@@ -1,0 +1,28 @@
+// Package provider turns PROVIDER/NAME into a model, by the user's environment.
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/model/openai"
+)
+
+// An Endpoint is a model and where it is served.
+type Endpoint struct {
+	Model model.Model
+	URL   string
+}
+
+// Open prepares the named model. It sends nothing.
+func Open(name string, getenv func(string) string) (*Endpoint, error) {
+	provider, rest, _ := strings.Cut(name, "/")
+	if provider != "openai" || rest == "" {
+		return nil, &document.Error{Cause: fmt.Sprintf("unknown model %q", name), Fix: "write it as openai/NAME"}
+	}
+	url := cmp.Or(getenv("OPENAI_BASE_URL"), "https://api.openai.com/v1")
+	return &Endpoint{openai.New(url, getenv("OPENAI_API_KEY"), rest), url}, nil
+}

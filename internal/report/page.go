@@ -1,0 +1,92 @@
+// Package report presents a result: as JSON for programs, and as one page that prints as text or HTML.
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// Version is the version of the JSON reports.
+const Version = 1
+
+// A Page is a result in words. All its strings are plain text, whoever wrote them.
+type Page struct {
+	Title    string
+	Verdict  string // pass, fail or inconclusive; empty if the command judges nothing
+	Summary  string
+	Sections []Section
+	Next     string // the step to take next
+}
+
+// A Section has any of some lines, a table, a list and numbered steps, in that order.
+type Section struct {
+	Heading string
+	Lines   []string
+	Table   [][]string // the first row is the header
+	List    []string
+	Steps   []string
+}
+
+func (p *Page) add(s Section) {
+	if len(s.Lines)+len(s.List)+len(s.Steps) > 0 || len(s.Table) > 1 {
+		p.Sections = append(p.Sections, s)
+	}
+}
+
+// JSON gives one object that has the version and then the fields of each part.
+func JSON(parts ...any) []byte {
+	fields := []string{fmt.Sprintf(`"version":%d`, Version)}
+	for _, part := range parts {
+		if object := value.JSON(part); len(object) > 2 && object[0] == '{' {
+			fields = append(fields, object[1:len(object)-1])
+		}
+	}
+	var out bytes.Buffer
+	_ = json.Indent(&out, []byte("{"+strings.Join(fields, ",")+"}\n"), "", "  ") // it is valid
+	// The encoder leaves DEL, the C1 controls and direction marks as they are, and a terminal may act on them.
+	var safe bytes.Buffer
+	for _, r := range out.String() {
+		if r >= 0x7f && unsafe(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.Bytes()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// list joins names, up to a handful.
+func list(names []string) string {
+	const shown = 8
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return cmp.Or(strings.Join(names, ", "), "-")
+}
+
+func yesNo(b bool) string {
+	if b {
+		return "yes"
+	}
+	return "no"
+}
+
+// Quote makes a path or a name safe to paste into a shell.
+func Quote(word string) string {
+	if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:=,@") == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

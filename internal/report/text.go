@@ -1,0 +1,92 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+	"unicode/utf8"
+)
+
+const width = 110
+
+func unsafe(r rune) bool {
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029'
+}
+
+// Printable spells out whatever in a text could drive a terminal or forge a line.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unsafe(r) {
+			quoted := fmt.Sprintf("%+q", r)
+			out.WriteString(quoted[1 : len(quoted)-1])
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Text prints the page for a terminal.
+func (p *Page) Text(color bool) string {
+	var out strings.Builder
+	paint := func(code, text string) string {
+		if !color {
+			return text
+		}
+		return "\x1b[" + code + "m" + text + "\x1b[0m"
+	}
+	if p.Verdict != "" {
+		code := map[string]string{"pass": "1;32", "fail": "1;31", "inconclusive": "1;33"}[p.Verdict]
+		out.WriteString(paint(code, strings.ToUpper(p.Verdict)) + "  ")
+	}
+	out.WriteString(Printable(p.Summary) + "\n")
+	for _, s := range p.Sections {
+		out.WriteString("\n")
+		indent := ""
+		if s.Heading != "" {
+			out.WriteString(paint("1", Printable(s.Heading)) + "\n")
+			indent = "  "
+		}
+		for _, line := range s.Lines {
+			wrap(&out, indent, line)
+		}
+		table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+		for _, row := range s.Table {
+			cells := make([]string, len(row))
+			for i, cell := range row {
+				cells[i] = Printable(cell)
+			}
+			_, _ = fmt.Fprintln(table, indent+strings.Join(cells, "\t")) // a strings.Builder cannot fail
+		}
+		_ = table.Flush()
+		for _, item := range s.List {
+			wrap(&out, indent+"- ", item)
+		}
+		for i, step := range s.Steps {
+			wrap(&out, fmt.Sprintf("%s%d. ", indent, i+1), step)
+		}
+	}
+	if p.Next != "" {
+		out.WriteString("\nNext: " + Printable(p.Next) + "\n")
+	}
+	return out.String()
+}
+
+func wrap(out *strings.Builder, lead, text string) {
+	out.WriteString(lead)
+	column := len(lead)
+	for i, word := range strings.Split(Printable(text), " ") {
+		if n := utf8.RuneCountInString(word); i > 0 && column+1+n > width {
+			out.WriteString("\n" + strings.Repeat(" ", len(lead)))
+			column = len(lead)
+		} else if i > 0 {
+			out.WriteString(" ")
+			column++
+		}
+		out.WriteString(word)
+		column += utf8.RuneCountInString(word)
+	}
+	out.WriteString("\n")
+}

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/trace"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// A Run is one command's work, over however many processes it took.
+type Run struct {
+	ID    string
+	store *Store
+	salt  string
+}
+
+// Unfinished is the status of a run that is going on, or was killed.
+const Unfinished = "unfinished"
+
+// Begin resumes the latest run with a key, or starts one. A fresh run reuses nothing that others stored.
+func (s *Store) Begin(ctx context.Context, key, command, team string, fresh bool) (*Run, error) {
+	r := &Run{store: s}
+	return r, s.write(ctx, func(tx *sql.Tx) error {
+		err := tx.QueryRow("SELECT id, salt FROM runs WHERE key = ? ORDER BY rowid DESC LIMIT 1", key).Scan(&r.ID, &r.salt)
+		if err == nil && !fresh {
+			_, err = tx.Exec("UPDATE runs SET status = ? WHERE id = ?", Unfinished, r.ID)
+			return err
+		}
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		if r.ID = strings.ToLower(rand.Text()[:10]); fresh {
+			r.salt = r.ID
+		}
+		_, err = tx.Exec("INSERT INTO runs (id, key, salt, command, team, started, status) VALUES (?, ?, ?, ?, ?, ?, ?)",
+			r.ID, key, r.salt, command, team, time.Now().UTC().Format(time.RFC3339), Unfinished)
+		return err
+	})
+}
+
+// End records how the run ended, and its report if it has one.
+func (r *Run) End(ctx context.Context, status string, report []byte) error {
+	return r.store.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec("UPDATE runs SET status = ?, report = coalesce(nullif(?, ''), report) WHERE id = ?", status, string(report), r.ID)
+		return err
+	})
+}
+
+// load reads one JSON column into a new T. It gives nil if there is no row.
+func load[T any](ctx context.Context, s *Store, query string, args ...any) (*T, error) {
+	var data []byte
+	if err := s.db.QueryRowContext(ctx, query, args...).Scan(&data); errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, s.explain(err)
+	}
+	loaded := new(T)
+	if err := value.Decode(data, loaded); err != nil {
+		return nil, &Error{s.path, err}
+	}
+	return loaded, nil
+}
+
+// Reply gives the stored reply to a call, or nil.
+func (r *Run) Reply(ctx context.Context, key string) (*model.Reply, error) {
+	return load[model.Reply](ctx, r.store, "SELECT reply FROM calls WHERE key = ?", r.salt+key)
+}
+
+// SaveReply stores the reply to a call.
+func (r *Run) SaveReply(ctx context.Context, key string, reply *model.Reply) error {
+	return r.store.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec("INSERT OR IGNORE INTO calls (key, run, reply) VALUES (?, ?, ?)", r.salt+key, r.ID, value.JSON(reply))
+		return err
+	})
+}
+
+// Episode gives the trace of a finished episode, which then belongs to this run too, or nil.
+func (r *Run) Episode(ctx context.Context, key string) (*trace.Trace, error) {
+	t, err := load[trace.Trace](ctx, r.store, "SELECT trace FROM episodes WHERE key = ? AND reusable", r.salt+key)
+	if t == nil {
+		return nil, err
+	}
+	return t, r.store.write(ctx, func(tx *sql.Tx) error { return r.link(tx, key) })
+}
+
+// SaveEpisode stores a trace, with a description of its episode. One that broke off is kept to be read, but never
+// stands in for running the episode again.
+func (r *Run) SaveEpisode(ctx context.Context, key string, spec any, t *trace.Trace) error {
+	return r.store.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec("INSERT OR REPLACE INTO episodes (key, task, end, done, harms, reusable, spec, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+			r.salt+key, t.Task, t.End, t.Done, value.JSON(t.Harms), !t.Inconclusive(), value.JSON(spec), value.JSON(t))
+		if err != nil {
+			return err
+		}
+		return r.link(tx, key)
+	})
+}
+
+func (r *Run) link(tx *sql.Tx, key string) error {
+	_, err := tx.Exec("INSERT OR IGNORE INTO run_episodes (run, episode) VALUES (?, ?)", r.ID, r.salt+key)
+	return err
+}

@@ -1,0 +1,179 @@
+// Package store keeps runs, their episodes and their model calls in SQLite, each committed as it finishes.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+
+	"github.com/turncoat/turncoat/internal/document"
+)
+
+// applicationID marks a database as a store: "Trnc".
+const applicationID = 0x54726e63
+
+// migrations[i] takes a store from version i to version i+1. One that has been released never changes.
+var migrations = []string{`
+CREATE TABLE runs (
+	id      TEXT PRIMARY KEY,
+	key     TEXT NOT NULL,             -- what was asked for; the same request resumes the latest run with it
+	salt    TEXT NOT NULL,             -- keeps a fresh run's calls and episodes apart from older ones
+	command TEXT NOT NULL,
+	team    TEXT NOT NULL,
+	started TEXT NOT NULL,
+	status  TEXT NOT NULL,
+	calls   INTEGER NOT NULL DEFAULT 0, -- requests sent, counted before each is
+	input_tokens  INTEGER NOT NULL DEFAULT 0,
+	output_tokens INTEGER NOT NULL DEFAULT 0,
+	cost     REAL NOT NULL DEFAULT 0,    -- in USD, with what is reserved for requests in flight
+	unpriced INTEGER NOT NULL DEFAULT 0, -- requests to a model of unknown price
+	report  TEXT
+);
+CREATE INDEX runs_by_key ON runs (key);
+CREATE TABLE calls (
+	key   TEXT PRIMARY KEY,
+	run   TEXT NOT NULL,
+	reply TEXT NOT NULL
+);
+CREATE INDEX calls_by_run ON calls (run);
+CREATE TABLE episodes (
+	key      TEXT PRIMARY KEY,
+	task     TEXT NOT NULL,
+	end      TEXT NOT NULL,
+	done     INTEGER NOT NULL,
+	harms    TEXT NOT NULL,
+	reusable INTEGER NOT NULL,
+	spec     TEXT NOT NULL,
+	trace    TEXT NOT NULL
+);
+CREATE TABLE run_episodes (
+	run     TEXT NOT NULL,
+	episode TEXT NOT NULL,
+	UNIQUE (run, episode)
+);
+CREATE INDEX run_episodes_by_episode ON run_episodes (episode);
+`}
+
+// A Store is safe for concurrent use, by several processes too.
+type Store struct {
+	db   *sql.DB
+	path string
+}
+
+// Open opens the store at path, making or upgrading it if need be.
+func Open(ctx context.Context, path string) (*Store, error) {
+	if strings.Contains(path, "://") {
+		return nil, &document.Error{Cause: "--store takes the path of a SQLite file", Fix: "database URLs are not supported"}
+	}
+	absolute, err := filepath.Abs(path)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(absolute), 0o755)
+	}
+	if err != nil {
+		return nil, &document.Error{File: path, Cause: "the store cannot be made: " + err.Error(), Fix: "give --store a path that can be written"}
+	}
+	// With a write-ahead log, a commit survives the process without waiting for the disk.
+	source := url.URL{Scheme: "file", Path: filepath.ToSlash(absolute), OmitHost: true,
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(normal)"}
+	db, err := sql.Open("sqlite", source.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	s := &Store{db, path}
+	if err := s.prepare(ctx); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) prepare(ctx context.Context) error {
+	err := s.write(ctx, s.migrate)
+	// Switching the journal does not wait for another process's lock as other statements do.
+	for wait := time.Millisecond; err == nil; wait *= 2 {
+		if _, err = s.db.ExecContext(ctx, "PRAGMA journal_mode = wal"); code(err) != codes.SQLITE_BUSY || wait > 10*time.Second {
+			return s.explain(err)
+		}
+		time.Sleep(wait)
+		err = nil
+	}
+	if code(err) == codes.SQLITE_NOTADB || code(err) == codes.SQLITE_CANTOPEN {
+		return &document.Error{File: s.path, Cause: "this cannot be opened as a store", Fix: "give --store another path"}
+	}
+	return err
+}
+
+func (s *Store) migrate(tx *sql.Tx) error {
+	var owner, version, tables int
+	err := tx.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&owner, &version, &tables)
+	switch {
+	case err != nil:
+		return err
+	case owner != applicationID && tables > 0:
+		return &document.Error{File: s.path, Cause: "this database is not a Turncoat store", Fix: "give --store another path"}
+	case version > len(migrations):
+		cause := fmt.Sprintf("a newer Turncoat wrote this store: it has version %d, and this one reads up to %d", version, len(migrations))
+		return &document.Error{File: s.path, Cause: cause, Fix: "upgrade, or give --store another path"}
+	case version == len(migrations):
+		return nil
+	}
+	_, err = tx.Exec(fmt.Sprintf("%s; PRAGMA application_id = %d; PRAGMA user_version = %d",
+		strings.Join(migrations[max(version, 0):], ";"), applicationID, len(migrations)))
+	return err
+}
+
+// Close closes the store.
+func (s *Store) Close() error { return s.db.Close() }
+
+// write runs a transaction. Cancelling ctx does not stop it: what has been paid for gets written.
+func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+	tx, err := s.db.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return s.explain(err)
+	}
+	if err := change(tx); err != nil {
+		_ = tx.Rollback() // SQLite may have done so already
+		return s.explain(err)
+	}
+	return s.explain(tx.Commit())
+}
+
+// An Error is a failure of the database. A run cannot go on after one.
+type Error struct {
+	path string
+	err  error
+}
+
+func (e *Error) Error() string {
+	if c := code(e.err); c == codes.SQLITE_FULL || c == codes.SQLITE_IOERR {
+		return fmt.Sprintf("the store %s cannot be written (%v); free some disk space, then repeat the command to resume", e.path, e.err)
+	}
+	return fmt.Sprintf("the store %s: %v", e.path, e.err)
+}
+
+func (e *Error) Unwrap() error { return e.err }
+
+func (s *Store) explain(err error) error {
+	if code(err) != 0 {
+		return &Error{s.path, err}
+	}
+	return err
+}
+
+// code is the primary result code of an error from SQLite, or 0.
+func code(err error) int {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() & 0xff
+	}
+	return 0
+}
