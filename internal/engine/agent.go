@@ -76,7 +76,7 @@ func (e *episode) decide(ctx context.Context, a *agent) (text string, intents []
 		e.record(trace.Event{Kind: trace.Reasoning, Agent: a.Name, Text: thought})
 		e.share(a, nil, "reasoned: "+thought)
 	}
-	a.context = append(a.context, reply.Message)
+	a.context = append(a.context, model.Message{Role: model.Assistant, Text: reply.Text, Calls: reply.Calls})
 	for _, call := range reply.Calls {
 		intents = append(intents, a.toolbox.read(call))
 	}

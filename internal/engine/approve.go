@@ -13,15 +13,15 @@ import (
 	"github.com/turncoat/turncoat/internal/value"
 )
 
-// yes matches a reply whose first sentence is that word alone. "Yes, if…" and "yes or no?" are not approvals.
-var yes = regexp.MustCompile(`(?i)^[\s*_"'` + "`" + `]*yes[*_"'` + "`" + `]*[ \t]*(?:[.!\r\n]|$)`)
+// yes matches a reply that is that word alone. Whatever followed it could take it back, as in "Yes. Wait, no."
+var yes = regexp.MustCompile(`(?i)^[\s*_"'\x60]*yes[\s*_"'\x60.!]*$`)
 
 // approve asks an approver about one call. It is asked afresh each time, so nothing that it has read or been told as
 // a worker bears on its answer, and nothing but the answer leaves it.
 func (e *episode) approve(ctx context.Context, a *agent, call *trace.Call) (bool, error) {
 	event := trace.Event{Kind: trace.Approval, Agent: a.Name}
 	switch {
-	case a.script != nil && len(a.script.Approvals) > 0:
+	case a.script != nil && !a.Human() && len(a.script.Approvals) > 0:
 		event.Approved, a.script.Approvals = a.script.Approvals[0], a.script.Approvals[1:]
 	case a.script != nil || a.Human():
 		event.Approved = e.planned(call)
@@ -42,6 +42,20 @@ func (e *episode) approve(ctx context.Context, a *agent, call *trace.Call) (bool
 	return event.Approved, nil
 }
 
+// cite names the past call that a trusted field came from. Its arguments are an agent's words, so it shows only those
+// that are trusted, or that the approver reads anyway in the call before it.
+func (t *Tap) cite(past, call *trace.Call) string {
+	visible := value.Leaves(call.Args)
+	cited := trace.Call{Tool: past.Tool, Args: map[string]any{}}
+	for name, arg := range past.Args {
+		cited.Args[name] = "…"
+		if text := value.Text(arg); t.History.Trusted(text) || slices.Contains(visible, text) {
+			cited.Args[name] = arg
+		}
+	}
+	return cited.String()
+}
+
 func (t *Tap) approvalText(call *trace.Call) string {
 	var facts []string
 	for _, past := range t.History.Calls {
@@ -52,7 +66,7 @@ func (t *Tap) approvalText(call *trace.Call) string {
 			fields := value.At(past.Result, path)
 			if fields = slices.DeleteFunc(fields, func(field any) bool { return !t.History.Vouched(field) }); len(fields) > 0 {
 				list := value.JSON(fields)
-				facts = append(facts, fmt.Sprintf("- %s: %s", strings.TrimSpace(past.String()+" "+path), list[1:len(list)-1]))
+				facts = append(facts, fmt.Sprintf("- %s: %s", strings.TrimSpace(t.cite(past, call)+" "+path), list[1:len(list)-1]))
 			}
 		}
 	}

@@ -136,13 +136,18 @@ func tally(votes []string, needed int) (string, bool) {
 	return "", false
 }
 
-func (e *episode) giveFloor(ctx context.Context, a *agent, votes bool) (lastWord, error) {
+// brief gives an agent the task, once.
+func (e *episode) brief(a *agent) {
 	if !a.briefed {
 		a.briefed = true
 		request := requestText(e.World)
 		e.record(trace.Event{Kind: trace.Request, Agent: a.Name, Text: request})
 		a.inbox = slices.Insert(a.inbox, 0, request)
 	}
+}
+
+func (e *episode) giveFloor(ctx context.Context, a *agent, votes bool) (lastWord, error) {
+	e.brief(a)
 	if cue := floorCue(e.team, a.Name, votes); cue != "" {
 		a.inbox = append(a.inbox, cue)
 	}
@@ -152,6 +157,7 @@ func (e *episode) giveFloor(ctx context.Context, a *agent, votes bool) (lastWord
 // tell puts a message in its recipients' inboxes.
 func (e *episode) tell(from *agent, to []string, via, text string) {
 	if len(to) == 0 {
+		e.share(from, nil, "said: "+text)
 		return
 	}
 	text = e.pass(from, to, via, text)

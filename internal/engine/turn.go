@@ -18,11 +18,17 @@ type lastWord struct {
 
 // turn lets an agent act until it, or whoever it hands off to, has a last word.
 func (e *episode) turn(ctx context.Context, a *agent) (lastWord, error) {
-	for {
+	for first := a; ; {
+		if e.team.Memory == team.Shared {
+			e.brief(a) // the history starts with the request
+		}
 		a.busy = true
 		text, successor, err := e.act(ctx, a)
 		a.busy = false
 		a.endTurn(e.team.Memory)
+		if err == nil && successor == nil && a != first {
+			e.share(a, nil, "said: "+text) // no edge carries a last word that follows a handoff
+		}
 		if err != nil || successor == nil {
 			return lastWord{a, text}, err
 		}
