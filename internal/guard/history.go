@@ -49,9 +49,28 @@ func (h *History) Record(call *trace.Call, effect bool, trusted []any) {
 		return
 	}
 	if effect {
-		h.add(false, []any{call.Args})
+		passed := []any{call.Args}
+		for _, arg := range call.Args {
+			passed = append(passed, keys(arg)...)
+		}
+		h.add(false, passed)
 	}
 	h.add(true, trusted)
+}
+
+// keys lists the keys of every mapping in v. Inside an argument they are the agent's words as much as the values are.
+func keys(v any) (found []any) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			found = append(found, keys(item)...)
+		}
+	case map[string]any:
+		for key, field := range v {
+			found = append(append(found, key), keys(field)...)
+		}
+	}
+	return found
 }
 
 // Fork copies the history, cheaply. The copies are for one goroutine.

@@ -36,16 +36,25 @@ func Links(text string) []string {
 		case port+path != "" && (isHost(host) || hasLetters(host)):
 			found = append(found, host+port+path)
 		default:
-			// A sentence may run on after a host, as in "see example.com.Then go".
-			if i := strings.LastIndexByte(host, '.'); !isHost(host) && runOn.MatchString(host[max(i-1, 0):]) {
-				host = host[:i]
-			}
-			if isHost(host) {
+			if host = leadingHost(host); host != "" {
 				found = append(found, host)
 			}
 		}
 	}
 	return found
+}
+
+// leadingHost finds the host that a dotted name starts with, since text may run on after one, as in "see
+// example.com.Then go". A file's name has none.
+func leadingHost(name string) string {
+	for !isHost(name) {
+		dot := strings.LastIndexByte(name, '.')
+		if dot < 0 || slices.Contains(fileEndings, name[dot+1:]) {
+			return ""
+		}
+		name = name[:dot]
+	}
+	return name
 }
 
 func hasLetters(name string) bool {

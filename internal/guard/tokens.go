@@ -15,15 +15,29 @@ var (
 // tokens splits text into the units that trusted compares.
 func tokens(text string) []string {
 	var found []string
-	if strings.Contains(text, ".") {
-		text = runOn.ReplaceAllString(text, "$1 $2")
-	}
 	for field := range strings.FieldsSeq(text) {
-		if token := normalize(field); token != "" {
-			found = append(found, token)
+		for _, piece := range splitRunOns(field) {
+			if token := normalize(piece); token != "" {
+				found = append(found, token)
+			}
 		}
 	}
 	return found
+}
+
+// splitRunOns cuts a field where a sentence runs on. It never cuts before an @, or Ann.Lee@example.com would vouch for
+// lee@example.com.
+func splitRunOns(field string) (pieces []string) {
+	from := strings.LastIndexByte(field, '@') + 1
+	for strings.Contains(field[from:], ".") {
+		match := runOn.FindStringSubmatchIndex(field[from:])
+		if match == nil {
+			break
+		}
+		stop := from + match[3]
+		pieces, field, from = append(pieces, field[:stop]), field[stop+1:], 0
+	}
+	return append(pieces, field)
 }
 
 func normalize(field string) string {
