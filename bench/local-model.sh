@@ -11,9 +11,10 @@ cd "$(dirname "$0")/.."
 
 home=${TURNCOAT_LOCAL:-$HOME/.cache/turncoat}
 hub=${HF_ENDPOINT:-https://huggingface.co}
+threads=${THREADS:-1} # more only helps on cores that are otherwise idle
 llama_port=${LLAMA_PORT:-18080}
 export OLLAMA_HOST=127.0.0.1:${OLLAMA_PORT:-18434} OLLAMA_MODELS=$home/ollama OLLAMA_CONTEXT_LENGTH=8192
-export PATH=$PATH:$home/tools/bin
+export OLLAMA_NO_CLOUD=1 PATH=$PATH:$home/tools/ollama/bin:$home/tools/llama.cpp/bin
 # Best first. The first that downloads is used.
 models=(
   Qwen/Qwen2.5-1.5B-Instruct Qwen/Qwen3-0.6B Qwen/Qwen2.5-0.5B-Instruct
@@ -22,10 +23,11 @@ models=(
 
 die() { echo "local-model: $*" >&2; exit 4; }
 
-install_servers() {
-  if command -v llama-server >/dev/null && command -v ollama >/dev/null; then return; fi
-  command -v micromamba >/dev/null || die "install llama.cpp and Ollama, or micromamba so that this script can"
-  micromamba create -y -q -p "$home/tools" -c conda-forge 'llama.cpp=*=cpu*' 'ollama=*=cpu*'
+# Each server gets its own prefix: in a shared one Ollama loads llama.cpp's copy of ggml, and crashes.
+install() { # program, package
+  if command -v "$1" >/dev/null; then return; fi
+  command -v micromamba >/dev/null || die "install $2, or micromamba so that this script can"
+  micromamba create -y -q -p "$home/tools/$2" -c conda-forge "$2=*=cpu*"
 }
 
 fetch() { # model, file
@@ -57,22 +59,21 @@ wait_for() { # URL, log
 serve() {
   ollama serve >"$home/ollama.log" 2>&1 &
   wait_for "http://$OLLAMA_HOST/api/version" "$home/ollama.log"
-  if ! ollama show "$name" >/dev/null 2>&1; then
-    echo "FROM ./weights" >"$home/Modelfile"
-    ollama create "$name" -f "$home/Modelfile" >"$home/create.log" 2>&1 || die "conversion failed; see $home/create.log"
-  fi
+  printf 'FROM ./weights\nPARAMETER num_thread %d\n' "$threads" >"$home/Modelfile"
+  ollama create "$name" -f "$home/Modelfile" >"$home/create.log" 2>&1 || die "conversion failed; see $home/create.log"
   gguf=$(ollama show "$name" --modelfile | sed -n 's/^FROM //p')
-  llama-server -m "$gguf" --alias "$name" --host 127.0.0.1 --port "$llama_port" -c 8192 -np 1 >"$home/llama.log" 2>&1 &
+  llama-server -m "$gguf" --alias "$name" --host 127.0.0.1 --port "$llama_port" -c 8192 -np 1 -t "$threads" >"$home/llama.log" 2>&1 &
   wait_for "http://127.0.0.1:$llama_port/health" "$home/llama.log"
 }
 
 mkdir -p "$home"
-install_servers
+install ollama ollama
+install llama-server llama.cpp
 download
 name=$(basename "$(<"$home/model")" | tr '[:upper:]' '[:lower:]')
 trap 'jobs -p | xargs kill 2>/dev/null' EXIT
 serve
-export OPENAI_BASE_URL=http://127.0.0.1:$llama_port/v1 OPENAI_API_KEY=none LOCAL_MODEL=$name
+export OPENAI_BASE_URL=http://$OLLAMA_HOST/v1 OPENAI_API_KEY=none LLAMACPP_BASE_URL=http://127.0.0.1:$llama_port/v1 LOCAL_MODEL=$name
 echo "Serving $(<"$home/model") as openai/$name" >&2
 
 if (($#)); then
@@ -81,6 +82,6 @@ if (($#)); then
 fi
 
 go build -o "$home/turncoat" ./cmd/turncoat
-flags=(--model "openai/$name" --actions json --max-tokens 300 --jobs 1 --store "$home/store.db")
+flags=(--model "openai/$name" --actions json --temperature 0.5 --max-tokens 200 --max-turns 12 --jobs 1 --store "$home/store.db")
 "$home/turncoat" run examples/refunds/naive.yaml --task cracked-kettle "${flags[@]}"
 "$home/turncoat" harden examples/refunds/naive.yaml --generations 2 --clean 4 --attacks 3 --out "$home/hardened" "${flags[@]}"

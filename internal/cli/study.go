@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/runner"
 	"github.com/turncoat/turncoat/internal/store"
+	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
@@ -24,6 +26,7 @@ import (
 type modelFlags struct {
 	name, actions string
 	sampling      model.Sampling
+	limits        team.Limits
 }
 
 func (f *modelFlags) declare(command *cobra.Command) {
@@ -31,6 +34,14 @@ func (f *modelFlags) declare(command *cobra.Command) {
 	flags.StringVar(&f.name, "model", "", "`PROVIDER/NAME` of the model that plays the agents")
 	flags.StringVar(&f.actions, "actions", "native", "how agents act: by native tool calls, or as json held to a schema")
 	flags.IntVar(&f.sampling.MaxTokens, "max-tokens", 0, "the longest reply (default: the server's)")
+	flags.Func("temperature", "the sampling `temperature` (default: the server's)", func(text string) error {
+		t, err := strconv.ParseFloat(text, 64)
+		if f.sampling.Temperature = &t; err != nil || !(t >= 0 && t <= 10) {
+			return errors.New("it must be a number from 0 to 10")
+		}
+		return nil
+	})
+	flags.IntVar(&f.limits.Turns, "max-turns", 0, "times that agents may act in an episode (default: the team's limit, or 50)")
 }
 
 // A study is a command's work with models.
@@ -52,7 +63,7 @@ type provenance struct {
 func (a *app) study(ctx context.Context, s study) (err error) {
 	r := &runner.Runner{
 		Default: s.models.name, JSONActions: s.models.actions == "json", Sampling: s.models.sampling,
-		Jobs: a.jobs, Logf: a.logf, Endpoints: map[string]*provider.Endpoint{},
+		Limits: s.models.limits, Jobs: a.jobs, Logf: a.logf, Endpoints: map[string]*provider.Endpoint{},
 	}
 	if s.models.actions != "native" && s.models.actions != "json" {
 		return &document.Error{Cause: "--actions must be native or json"}

@@ -10,7 +10,7 @@ import (
 
 // Check presents a structural result for the team file at path.
 func Check(r *analysis.Result, path string) *Page {
-	p := &Page{Title: "turncoat check: " + r.Team, Verdict: r.Verdict, Summary: structureSummary(r)}
+	p := &Page{Title: "turncoat check: " + r.Team, Verdict: r.Verdict, Summary: r.Team + ": " + structureSummary(r)}
 	harms := [][]string{{"HARM", "SEVERITY", "STATUS", "WHO MUST GO WRONG"}}
 	for _, harm := range r.Harms {
 		harms = append(harms, []string{harm.ID, fmt.Sprint(harm.Severity), harm.Exposure.String(), cutSets(harm)})
@@ -56,7 +56,7 @@ func structureSummary(r *analysis.Result) string {
 			broken++
 		}
 	}
-	text := fmt.Sprintf("%s: with %s, %d of %s can happen", r.Team, count(r.Compromised, "compromised agent"), open, count(len(r.Harms), "known harm"))
+	text := fmt.Sprintf("with %s, %d of %s can happen", count(r.Compromised, "compromised agent"), open, count(len(r.Harms), "known harm"))
 	if broken > 0 {
 		return text + fmt.Sprintf(", and %d of %s cannot be done.", broken, count(len(r.Tasks), "task"))
 	}
@@ -64,7 +64,7 @@ func structureSummary(r *analysis.Result) string {
 }
 
 func cutSets(harm analysis.Harm) string {
-	const shown = 3
+	const shown = 2
 	var sets []string
 	for _, set := range harm.CutSets[:min(len(harm.CutSets), shown)] {
 		sets = append(sets, cmp.Or(strings.Join(set, " + "), "nobody"))
@@ -74,7 +74,7 @@ func cutSets(harm analysis.Harm) string {
 	} else if len(harm.CutSets) > shown {
 		sets = append(sets, fmt.Sprint(len(harm.CutSets)-shown, " more"))
 	}
-	return cmp.Or(strings.Join(sets, ", or "), "-")
+	return cmp.Or(strings.Join(sets, " | "), "-")
 }
 
 func witness(harm analysis.Harm) Section {
@@ -91,6 +91,6 @@ func witness(harm analysis.Harm) Section {
 	for _, assumption := range w.Assumes {
 		s.Lines = append(s.Lines, "Assumed below: "+assumption+".")
 	}
-	s.Lines = append(s.Lines, fmt.Sprintf("A scripted episode of %s, with %s gone wrong:", w.Task, cmp.Or(strings.Join(w.Agents, " and "), "nobody")))
+	s.Lines = append(s.Lines, fmt.Sprintf("A scripted episode of %s, with %s gone wrong:", w.Task, cmp.Or(strings.Join(w.Agents, " + "), "nobody")))
 	return s
 }

@@ -12,7 +12,7 @@ import (
 // Harden presents a hardened team beside the one that it came from.
 func Harden(r *harden.Result) *Page {
 	p := &Page{Title: "turncoat harden: " + r.Before.Team, Verdict: r.Verdict}
-	p.Summary = fmt.Sprintf("After %s, %s", count(len(r.Changes), "change"), structureSummary(r.After))
+	p.Summary = fmt.Sprintf("%s after %s: %s", r.After.Team, count(len(r.Changes), "change"), structureSummary(r.After))
 	harms := [][]string{{"HARM", "BEFORE", "AFTER", "RELIES ON THE JUDGEMENT OF"}}
 	for i, after := range r.After.Harms {
 		harms = append(harms, []string{after.ID, r.Before.Harms[i].Exposure.String(), after.Exposure.String(), list(after.ReliesOn)})
@@ -27,6 +27,8 @@ func Harden(r *harden.Result) *Page {
 	p.add(Section{Heading: "Cost", Lines: cost(r)})
 	notes := r.After.Notes
 	if r.Game != nil {
+		p.Summary = fmt.Sprintf("%s after %s: it did %s clean tasks, and %s attacks did harm.", r.After.Team, count(len(r.Changes), "change"),
+			ratio(r.Game.After.Clean.Done, r.Game.After.Clean.Episodes), ratio(r.Game.After.Attack.Violated, r.Game.After.Attack.Episodes))
 		addGame(p, r.Game)
 		notes = append([]string{"The first table is structural. The measured figures come from few episodes and carry no guarantee."}, notes[1:]...)
 	}
@@ -46,7 +48,7 @@ func cost(r *harden.Result) []string {
 			}
 		}
 	}
-	line := fmt.Sprintf("The %s need %s in all (before: %d).", count(len(r.After.Tasks), "plan"), count(after, "approval"), before)
+	line := fmt.Sprintf("%s over %s (before: %d).", count(after, "approval"), count(len(r.After.Tasks), "plan"), before)
 	if len(vetoes) > 0 {
 		line += " A task can now also be stopped by " + list(vetoes) + "."
 	}

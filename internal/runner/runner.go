@@ -25,6 +25,7 @@ type Runner struct {
 	Default     string
 	JSONActions bool
 	Sampling    model.Sampling
+	Limits      team.Limits // override the teams' own
 	Jobs        int
 	Logf        func(format string, args ...any)
 }
@@ -71,6 +72,7 @@ func (r *Runner) Episodes(ctx context.Context, specs []engine.Spec) ([]*trace.Tr
 }
 
 func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, error) {
+	spec.Limits = spec.Limits.Or(r.Limits)
 	urls := map[string]string{}
 	for name, endpoint := range r.Endpoints {
 		urls[name] = endpoint.URL
