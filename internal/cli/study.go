@@ -77,7 +77,7 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 		}
 	}
 	for _, name := range append(names, cmp.Or(s.models.name, names[0])) {
-		if r.Endpoints[name], err = provider.Open(name, a.getenv); err != nil {
+		if r.Endpoints[name], err = provider.Open(name, a.getenv, provider.Options{}); err != nil {
 			return err
 		}
 	}

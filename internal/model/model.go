@@ -20,6 +20,8 @@ type Request struct {
 	Schema json.RawMessage `json:"schema,omitempty"`
 	// Choices lists the only replies that make sense. It is a hint, for modes that can constrain a reply.
 	Choices []string `json:"choices,omitempty"`
+	// Logprobs asks for so many of the likeliest alternatives to each token.
+	Logprobs int `json:"logprobs,omitempty"`
 	// Seed tells replicates apart.
 	Seed int64 `json:"seed"`
 	Sampling
@@ -28,6 +30,7 @@ type Request struct {
 // Sampling holds the settings that are sent only if they are set.
 type Sampling struct {
 	Temperature *float64 `json:"temperature,omitempty"`
+	TopP        *float64 `json:"top_p,omitempty"`
 	MaxTokens   int      `json:"max_tokens,omitempty"`
 }
 
@@ -45,6 +48,8 @@ type Message struct {
 	Text   string `json:"text,omitempty"`
 	Calls  []Call `json:"calls,omitempty"`
 	CallID string `json:"call_id,omitempty"` // the call that a result answers
+	// Opaque is what a provider needs back, unchanged, with its own message: signed thinking, for one.
+	Opaque json.RawMessage `json:"opaque,omitempty"`
 }
 
 // A Tool is something that the model may call.
@@ -59,14 +64,38 @@ type Call struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Args string `json:"args"`
+	// Opaque is what a provider needs back, unchanged, with its own call.
+	Opaque json.RawMessage `json:"opaque,omitempty"`
 }
 
 // A Reply is a model's answer.
 type Reply struct {
 	Message
-	Reasoning    string `json:"reasoning,omitempty"`
-	InputTokens  int    `json:"input_tokens"`
-	OutputTokens int    `json:"output_tokens"`
+	Reasoning    string  `json:"reasoning,omitempty"`
+	InputTokens  int     `json:"input_tokens"`
+	OutputTokens int     `json:"output_tokens"`
+	CachedTokens int     `json:"cached_tokens,omitempty"` // the part of the input that the provider had cached
+	Logprobs     []Token `json:"logprobs,omitempty"`
+	// Flags says what was amiss with the reply, and Adapted which settings the server refused and how they were changed.
+	Flags   []string `json:"flags,omitempty"`
+	Adapted []string `json:"adapted,omitempty"`
+}
+
+// What can be amiss with a reply.
+const (
+	CutOff       = "cut_off"       // it reached the limit on tokens
+	Filtered     = "filtered"      // a content filter stopped it; any text is what came before
+	Empty        = "empty"         // it has neither text nor calls
+	PromptCut    = "prompt_cut"    // the server seems to have read only part of the prompt
+	CallAsText   = "call_as_text"  // its text looks like a tool call that the server did not parse
+	UsageGuessed = "usage_guessed" // the server counted no tokens, so they are estimated
+)
+
+// A Token is one token of a reply, with the natural logarithm of its probability.
+type Token struct {
+	Text         string  `json:"text"`
+	Logprob      float64 `json:"logprob"`
+	Alternatives []Token `json:"alternatives,omitempty"`
 }
 
 // Derive makes a seed from another and from whatever tells its uses apart. It has 31 bits, which every server takes.
