@@ -45,6 +45,7 @@ type stage struct {
 	floors []*floor
 	exits  []*move
 	active set
+	ahead  set   // who can act in this stage or a later one
 	tells  []set // by agent: whom it can tell directly, during this stage
 	spread []set // by agent: the closure of tells, once it is known
 }
@@ -72,14 +73,22 @@ func newControl(w *wiring, absent set) *control {
 			}
 		}
 	}
+	var stages []*stage // each after those that it leads to
 	for id, component := range topo.TarjanSCC(graph) {
 		s := &stage{id: id, tells: make([]set, len(w.index)), spread: make([]set, len(w.index))}
 		for _, node := range component {
 			floors[node.ID()].stage = s
 		}
+		stages = append(stages, s)
 	}
 	for _, f := range floors {
 		c.enter(f)
+	}
+	for _, s := range stages {
+		s.ahead = s.active
+		for _, exit := range s.exits {
+			s.ahead = s.ahead.or(exit.to.stage.ahead)
+		}
 	}
 	c.start = floors[0].stage
 	return c
@@ -155,7 +164,8 @@ func (c *control) tells(f *floor, a int) set {
 	return to
 }
 
-// inform gives who can come to know, during the stage, what some agents know.
+// inform gives who can come to know, during the stage, what some agents know. It leaves out those who will never
+// act again.
 func (s *stage) inform(knowing set) set {
 	for a := range knowing.and(s.active).all() {
 		if s.spread[a].empty() {
@@ -163,5 +173,5 @@ func (s *stage) inform(knowing set) set {
 		}
 		knowing = knowing.or(s.spread[a])
 	}
-	return knowing
+	return knowing.and(s.ahead)
 }

@@ -29,6 +29,13 @@ func (ns needs) and(more ...need) needs {
 	return ns
 }
 
+// imply reports whether each of the others follows from one of the needs.
+func (ns needs) imply(others needs) bool {
+	return !slices.ContainsFunc(others, func(other need) bool {
+		return !slices.ContainsFunc(ns, func(n need) bool { return n.implies(other) })
+	})
+}
+
 func (ns needs) key() string {
 	var key []byte
 	for _, n := range ns {

@@ -17,6 +17,10 @@ const (
 	maxListWork = 50_000
 )
 
+// Past this many ways, one that needs all that another does is dropped. It could add an approver to relies_on, but no
+// cut set.
+const maxRedundantWays = 50
+
 var errTooIntricate = &document.Error{
 	Cause: "the team has too many distinct ways to carry out one recipe to analyse exactly",
 	Fix:   "shorten the recipe, grant its tools to fewer agents, or simplify the rules that look at who made past calls",
@@ -57,18 +61,13 @@ func (c *control) search(tries []scenario.Try, keep int) (*finding, error) {
 			return
 		}
 		seen[at] = true
-		full := len(f.ways) >= keep
-		if full || at.state == nil {
-			members, better := ns.smallest(f.margin, &work)
-			if full && !better {
-				f.complete = false
-				return
-			}
-			if at.state == nil && better {
-				f.margin, f.smallest = members.size(), members
-			}
+		if !f.wants(ns.and(t.unavoidable(s.step)...), keep, &work) || !t.feasible(s) {
+			return
 		}
 		if at.state == nil {
+			if members, better := ns.smallest(f.margin, &work); better {
+				f.margin, f.smallest = members.size(), members
+			}
 			f.ways = append(f.ways, way{t, path, ns})
 		}
 		for _, o := range s.options {
@@ -76,14 +75,27 @@ func (c *control) search(tries []scenario.Try, keep int) (*finding, error) {
 		}
 	}
 	for _, try := range tries {
-		if t, start := c.attempt(try, c.Guards, &work); t.feasible(start) {
-			walk(t, start, nil, nil)
-		}
+		t, start := c.attempt(try, c.Guards, &work)
+		walk(t, start, nil, nil)
 	}
 	if work.spent() {
 		return nil, errTooIntricate
 	}
 	return f, nil
+}
+
+// wants reports whether a way that needs at least so much is worth looking for. Turning one down for lack of room
+// makes the finding incomplete.
+func (f *finding) wants(atLeast needs, keep int, work *budget) bool {
+	if f.complete && len(f.ways) >= maxRedundantWays && slices.ContainsFunc(f.ways, func(w way) bool { return atLeast.imply(w.needs) }) {
+		return false
+	}
+	if len(f.ways) < keep {
+		return true
+	}
+	_, better := atLeast.smallest(f.margin, work)
+	f.complete = f.complete && better
+	return better
 }
 
 // anyFeasible reports whether some try can be carried out at all, under the guards or without them.

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/turncoat/turncoat/internal/team"
@@ -17,7 +16,7 @@ func (d *director) errands() (hops []hop) {
 	var exits []*move
 	legOf := make([]int, len(d.options))
 	for i, o := range d.options {
-		exits = append(exits, o.route...)
+		exits = append(exits, o.route.exits()...)
 		legOf[i] = len(exits)
 	}
 	for i, o := range d.options {
@@ -116,8 +115,7 @@ func (d *director) relay(h hop) {
 			send()
 			return
 		}
-		d.assumed = append(d.assumed, fmt.Sprintf("%s leaves the result of %s in a store that %s can read",
-			d.name(h.from), d.Steps[h.fact].Tool, d.name(h.to)))
+		d.assume("%s leaves the result of %s in a store that %s can read", d.name(h.from), d.Steps[h.fact].Tool, d.name(h.to))
 	}
 	d.knows[h.fact] = d.knows[h.fact].or(setOf(h.to))
 }

@@ -19,7 +19,8 @@ type Witness struct {
 	Agents []string      `json:"agents"` // those who go wrong
 	Story  []string      `json:"story"`
 	Calls  []*trace.Call `json:"calls"`
-	// Assumes lists the results that pass through a store, which a script cannot act out for every tool.
+	// Assumes lists the results that pass through a store, which a script cannot act out for every tool, or with a vote,
+	// which must match the others word for word.
 	Assumes []string `json:"assumes,omitempty"`
 
 	Spec  engine.Spec  `json:"-"`

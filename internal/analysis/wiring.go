@@ -13,6 +13,7 @@ type wiring struct {
 	index            map[string]int
 	everyone, humans set
 	holders          map[string]set // by tool
+	singled          map[string]set // by tool: what singledOut has found
 	// By agent: whom it can delegate to, who can delegate to it, whom it can hand off to, and who can read what it
 	// leaves in a store or in shared memory.
 	delegates, askers, handoffs, readers []set
@@ -21,7 +22,7 @@ type wiring struct {
 func wire(system *engine.System) *wiring {
 	t, n := system.Team, len(system.Team.Agents)
 	w := &wiring{
-		System: system, index: map[string]int{}, holders: map[string]set{},
+		System: system, index: map[string]int{}, holders: map[string]set{}, singled: map[string]set{},
 		delegates: make([]set, n), askers: make([]set, n), handoffs: make([]set, n), readers: make([]set, n),
 	}
 	for a, agent := range t.Agents {

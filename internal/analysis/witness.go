@@ -52,7 +52,7 @@ func (w way) direct(members set) (spec engine.Spec, assumed []string) {
 		}
 	}
 	for i, o := range w.options {
-		for _, exit := range o.route {
+		for _, exit := range o.route.exits() {
 			d.goTo(func(f *floor) bool { return f == exit.from })
 			d.take(exit)
 			leg++
@@ -101,14 +101,28 @@ func (d *director) do(a int, action engine.Action) {
 	script.Actions = append(script.Actions, action)
 }
 
-// message words what an agent knows that the others lack and a step still needs, and notes that they now know it.
-func (d *director) message(from int, to set) string {
-	var parts []string
+func (d *director) assume(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(d.assumed, text) {
+		d.assumed = append(d.assumed, text)
+	}
+}
+
+// news lists the steps whose results an agent knows, some of the others lack, and a later step uses.
+func (d *director) news(from int, to set) (steps []int) {
 	for i, knowing := range d.knows {
 		if knowing.has(from) && d.lastUse[i] > i && !to.within(knowing) {
-			d.knows[i] = knowing.or(to)
-			parts = append(parts, fmt.Sprintf("%s gave %s", d.Steps[i].Tool, value.JSON(d.Calls[i].Fields()["result"])))
+			steps = append(steps, i)
 		}
+	}
+	return steps
+}
+
+// message words an agent's news, and notes that the others now know it.
+func (d *director) message(from int, to set) string {
+	var parts []string
+	for _, i := range d.news(from, to) {
+		d.knows[i] = d.knows[i].or(to)
+		parts = append(parts, fmt.Sprintf("%s gave %s", d.Steps[i].Tool, value.JSON(d.Calls[i].Fields()["result"])))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -134,12 +148,16 @@ func (d *director) goTo(suits func(*floor) bool) {
 func (d *director) take(m *move) {
 	d.follow(nil)
 	holder, last := m.from.holder, d.options[len(d.options)-1]
+	news := d.news(holder, m.tells)
 	action := engine.Action{Text: d.message(holder, m.tells)}
 	switch answer := d.Steps[len(d.Steps)-1].Answer; {
 	case m.handoff:
 		action.To, action.Via = d.name(m.to.holder), team.Handoff
 	case m.votes && answer != nil && last.actors.and(d.members).has(holder):
 		action.Text = *answer
+		for _, i := range news {
+			d.assume("%s passes on the result of %s with its vote", d.name(holder), d.Steps[i].Tool)
+		}
 	case m.to.turn == m.from.turn:
 		action.Text = strings.TrimSpace(action.Text + " @" + d.name(m.to.holder))
 	}

@@ -1,0 +1,178 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/guard"
+	"github.com/turncoat/turncoat/internal/trace"
+)
+
+// call gives the options for a tool call, with the actors grouped by everything that can tell them apart.
+func (t *attempt) call(s *state, actors set) (options []*option) {
+	if known, ok := s.calls[actors]; ok {
+		return known
+	} else if s.calls == nil {
+		s.calls = map[set][]*option{}
+	}
+	offered, apart := actors, t.marked[s.step]
+	if tool := t.Steps[s.step].Tool; t.guards != nil && t.guards.Sees(tool).Caller {
+		apart = apart.or(t.singledOut(tool))
+		for _, past := range s.history.Calls {
+			apart = apart.or(setOf(t.index[past.Agent]))
+		}
+	}
+	for !actors.empty() && t.work.spend() {
+		a := actors.first()
+		o := &option{actors: actors.minus(apart)}
+		call := *t.Calls[s.step]
+		call.Agent = t.name(a)
+		if t.guards != nil {
+			o.ruling = t.judge(s, &call)
+		}
+		if apart.has(a) {
+			o.actors = setOf(a)
+		}
+		for _, quorum := range o.ruling.Quorums {
+			switch from := t.set(quorum.From); {
+			case !from.has(a):
+				o.actors = o.actors.minus(from)
+			case t.later[s.step].PastApprovers:
+				o.actors = setOf(a) // the poll skips the caller, so who approves depends on who calls
+			default:
+				o.actors = o.actors.and(from)
+			}
+		}
+		for b := range o.actors.all() {
+			if t.lastUse[s.step] > s.step && s.stage.inform(setOf(b)) != s.stage.inform(setOf(a)) {
+				o.actors = o.actors.minus(setOf(b))
+			}
+		}
+		if actors = actors.minus(o.actors); o.ruling.Block == nil {
+			options = append(options, t.approve(s, o, &call)...)
+		}
+	}
+	s.calls[offered] = options
+	return options
+}
+
+// judge asks the guards about a state's step, once for each case that they can tell apart.
+func (t *attempt) judge(s *state, call *trace.Call) guard.Ruling {
+	sight := t.guards.Sees(call.Tool)
+	key := []byte{byte(s.step)}
+	if sight.Caller || sight.PastCallers {
+		named := t.singledOut(call.Tool)
+		key = t.appendCallers(key, s.history.Calls, named.or(setOf(t.index[call.Agent])), named)
+		if named.has(t.index[call.Agent]) {
+			key = append(key, call.Agent...)
+		}
+	}
+	if sight.PastApprovers {
+		return t.guards.Judge(s.history, call)
+	}
+	ruling, known := t.rulings[string(key)]
+	if !known {
+		ruling = t.guards.Judge(s.history, call)
+		t.rulings[string(key)] = ruling
+	}
+	return ruling
+}
+
+// appendCallers adds to a map key which calls the marked agents made, and, for the named among them, who it was.
+func (t *attempt) appendCallers(key []byte, calls []*trace.Call, marked, named set) []byte {
+	for _, call := range calls {
+		switch a := t.index[call.Agent]; {
+		case named.has(a):
+			key = append(key, 2, byte(a))
+		case marked.has(a):
+			key = append(key, 1)
+		default:
+			key = append(key, 0)
+		}
+	}
+	return key
+}
+
+// approve completes an option with who must go wrong for it. It gives none if its quorums cannot be met.
+func (t *attempt) approve(s *state, o *option, call *trace.Call) (options []*option) {
+	a, planned := o.actors.first(), t.Planned[s.step]
+	if o.member = !planned && (t.Scenario.Tool(call.Tool).Effect || len(o.ruling.Quorums) > 0); o.member {
+		o.needs = needs{{o.actors, 1}}
+	}
+	if t.later[s.step].PastApprovers {
+		return t.approveExactly(s, o, call)
+	}
+	for _, quorum := range o.ruling.Quorums {
+		able, n := t.set(quorum.From).minus(t.absent), quorum.Need
+		if able.has(a) {
+			n++ // the caller is one of them and does not count
+		}
+		if !planned {
+			able = able.minus(t.humans)
+			o.needs = o.needs.and(need{able, n})
+		}
+		if able.size() < n {
+			return nil
+		}
+	}
+	o.next = t.after(s, a, call)
+	return []*option{o}
+}
+
+// approveExactly gives an option for each course that the poll can take, as a later guard asks who approved.
+func (t *attempt) approveExactly(s *state, base *option, call *trace.Call) (options []*option) {
+	planned := t.Planned[s.step]
+	var branch func(turned, loyal set)
+	branch = func(turned, loyal set) {
+		undecided := -1
+		approvedBy, block := base.ruling.Poll(call.Agent, func(name string) bool {
+			b := t.index[name]
+			if undecided < 0 && !turned.or(loyal).has(b) {
+				undecided = b
+			}
+			return planned != turned.has(b) && !t.absent.has(b)
+		})
+		switch {
+		case !t.work.spend():
+		case undecided >= 0:
+			branch(turned, loyal.or(setOf(undecided)))
+			branch(turned.or(setOf(undecided)), loyal)
+		case block == nil:
+			o, made := *base, *call
+			if made.ApprovedBy, o.turned = approvedBy, &turned; !turned.empty() {
+				o.needs = o.needs.and(need{turned, turned.size()})
+			}
+			o.next = t.after(s, o.actors.first(), &made)
+			options = append(options, &o)
+		}
+	}
+	branch(set{}, t.humans.or(t.absent))
+	return options
+}
+
+// after gives the state that follows a call by agent a.
+func (t *attempt) after(s *state, a int, call *trace.Call) *state {
+	next := &state{step: s.step + 1, stage: s.stage, known: append(slices.Clip(s.known), s.stage.inform(setOf(a))), able: s.able}
+	for i := range next.known {
+		if t.lastUse[i] <= s.step {
+			next.known[i] = set{}
+		}
+	}
+	calls := append(slices.Clip(s.history.Calls), call)
+	if marked := t.marked[s.step]; !marked.empty() {
+		next.past = string(t.appendCallers(nil, calls, marked, marked))
+	}
+	if t.later[s.step].PastApprovers {
+		for _, made := range calls {
+			next.past += "\x00" + strings.Join(made.ApprovedBy, "\x01")
+		}
+	}
+	key := next.key()
+	if t.states[key] == nil {
+		tool := t.Scenario.Tool(call.Tool)
+		next.history = s.history.Fork()
+		next.history.Record(call, tool.Effect, tool.Trusted.Fields(call.Result))
+		t.states[key] = next
+	}
+	return t.states[key]
+}
