@@ -10,7 +10,6 @@ import (
 	"io"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -77,9 +76,22 @@ func (d *Document) parseYAML() (*yaml.Node, error) {
 }
 
 var (
-	yamlLine  = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-	tabIndent = regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`)
+	yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	noAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
 )
+
+// slips are what an editor or a paste leaves in a file. One is blamed if the parser's message has its symptom.
+var slips = []struct {
+	mark, symptom *regexp.Regexp
+	cause, fix    string
+}{
+	{regexp.MustCompile("(?m)^```"), regexp.MustCompile(`cannot start any token`), "this line is a Markdown fence", "remove the lines that start with ```"},
+	{regexp.MustCompile(`(?m)^ *\t[ \t]*[^\s#]`), regexp.MustCompile(`tab|cannot start any token`), "this line is indented with a tab, which YAML forbids", "indent with spaces"},
+	{regexp.MustCompile(`(?m)^ *(?:- *)?(?:[\w-]+:)?\x{a0}`), regexp.MustCompile(`not allowed in this context|expected`), "this line has a no-break space where YAML needs a space", "retype its spaces"},
+	{regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]`), regexp.MustCompile(`control characters`), "this line has a control character", "remove it"},
+}
+
+func (d *Document) lineAt(offset int) int { return 1 + bytes.Count(d.text[:offset], []byte("\n")) }
 
 func (d *Document) syntaxError(err error) error {
 	failure := &Error{File: d.File, Line: 1, Cause: "not valid YAML: " + yamlLine.ReplaceAllString(err.Error(), "")}
@@ -87,9 +99,15 @@ func (d *Document) syntaxError(err error) error {
 		failure.Line, _ = strconv.Atoi(match[1])
 	}
 	failure.Fix = "check the indentation, brackets and quotes from this line on, and put text that has \": \" or starts with a symbol in quotes"
-	if tab := tabIndent.FindIndex(d.text); tab != nil && (strings.Contains(err.Error(), "tab") || strings.Contains(err.Error(), "cannot start any token")) {
-		failure.Line = 1 + bytes.Count(d.text[:tab[0]], []byte("\n"))
-		failure.Cause, failure.Fix = "this line is indented with a tab, which YAML forbids", "indent with spaces"
+	if anchor := noAnchor.FindStringSubmatch(err.Error()); anchor != nil {
+		failure.Line = d.lineAt(max(bytes.Index(d.text, []byte("*"+anchor[1])), 0))
+		failure.Fix = "define &" + anchor[1] + " above, or put text that starts with * in quotes"
+		return failure
+	}
+	for _, slip := range slips {
+		if at := slip.mark.FindIndex(d.text); at != nil && slip.symptom.MatchString(err.Error()) {
+			return &Error{File: d.File, Line: d.lineAt(at[0]), Cause: slip.cause, Fix: slip.fix}
+		}
 	}
 	return failure
 }
@@ -140,7 +158,7 @@ func (d *Document) Line(path Path) int {
 		name := fmt.Sprint(step)
 		if i := keyIndex(node, name); i >= 0 {
 			line, node = node.Content[i].Line, node.Content[i+1]
-		} else if i, err := strconv.Atoi(name); err == nil && node.Kind == yaml.SequenceNode && i < len(node.Content) {
+		} else if i, err := strconv.Atoi(name); err == nil && node.Kind == yaml.SequenceNode && i >= 0 && i < len(node.Content) {
 			node = node.Content[i]
 			line = node.Line
 		} else {

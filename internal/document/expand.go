@@ -136,10 +136,11 @@ func writeJSON(out *bytes.Buffer, node *yaml.Node) {
 
 var (
 	decimal    = regexp.MustCompile(`^-?(0|[1-9]\d*)$`)
-	zeroPadded = regexp.MustCompile(`^0\d+$`)
+	identifier = regexp.MustCompile(`^(0\d+|\+\d{7,})$`)
 )
 
-// scalarJSON keeps dates as text, and digits with a leading zero too: 0042 is an account far more often than octal.
+// scalarJSON keeps dates as text, and digits with a leading zero too: 0042 is an account far more often than octal,
+// as +4930123456 is a telephone.
 func scalarJSON(node *yaml.Node) (string, error) {
 	switch node.ShortTag() {
 	case "!!null":
@@ -149,7 +150,7 @@ func scalarJSON(node *yaml.Node) (string, error) {
 		err := node.Decode(&b)
 		return strconv.FormatBool(b), err
 	case "!!int", "!!float":
-		if zeroPadded.MatchString(node.Value) {
+		if identifier.MatchString(node.Value) {
 			break
 		}
 		text := node.Value

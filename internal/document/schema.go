@@ -14,6 +14,7 @@ import (
 	generate "github.com/google/jsonschema-go/jsonschema"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
@@ -38,7 +39,7 @@ func CompileSchema(source json.RawMessage) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	const location = "urn:turncoat:schema"
+	const location = "turncoat:///schema" // under a URN, every relative reference would name the schema itself
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	if err := compiler.AddResource(location, parsed); err != nil {
@@ -142,6 +143,9 @@ func typeFix(k *kind.Type) string {
 	if slices.Contains(k.Want, "string") && (k.Got == "number" || k.Got == "boolean") {
 		fix += " by putting it in quotes"
 	}
+	if k.Got == "string" && slices.ContainsFunc(k.Want, func(want string) bool { return want == "integer" || want == "number" || want == "boolean" }) {
+		fix += ", without quotes"
+	}
 	return fix
 }
 
@@ -195,6 +199,7 @@ func (d *Document) Decode(schema *Schema, into any) error {
 		maps.DeleteFunc(top, func(key string, _ any) bool { return strings.HasPrefix(key, "x-") })
 	}
 	found := schema.Check(content)
+	found = found[:min(len(found), 200)] // finding a line takes a search
 	// A misspelt key also shows as a missing one. The misspelling is the cause, so unknown keys go first.
 	rank := func(v Violation) int {
 		if strings.HasPrefix(v.Cause, "unknown key") {
@@ -210,8 +215,25 @@ func (d *Document) Decode(schema *Schema, into any) error {
 	if len(faults) > 0 {
 		return errors.Join(faults...)
 	}
-	if err := value.Decode(d.JSON(), into); err != nil {
+	err = value.Decode(d.JSON(), into)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(wrong.Value, "number ") {
+		number := strings.TrimPrefix(wrong.Value, "number ")
+		return &Error{File: d.File, Line: lineOf(d.root, number), Cause: value.Clip(number, 30) + " is out of range", Fix: "use a smaller number"}
+	} else if err != nil {
 		return d.Fault(nil, err.Error(), "")
 	}
 	return nil
+}
+
+// lineOf finds the first scalar whose JSON is text, or gives 0.
+func lineOf(node *yaml.Node, text string) int {
+	if node.Kind == yaml.ScalarNode && string(nodeJSON(node)) == text {
+		return node.Line
+	}
+	for _, child := range node.Content {
+		if line := lineOf(child, text); line > 0 {
+			return line
+		}
+	}
+	return 0
 }

@@ -28,25 +28,58 @@ func (d *Document) Rewrite(v any) ([]byte, error) {
 	}
 	want := parseJSON([]byte(value.JSON(v))).Content[0]
 	restyle(want, 0)
-	for i := 0; i < len(fresh.root.Content); i += 2 {
+	for i := 0; fresh.root.Kind == yaml.MappingNode && want.Kind == yaml.MappingNode && i < len(fresh.root.Content); i += 2 {
 		if strings.HasPrefix(fresh.root.Content[i].Value, "x-") {
 			want.Content = append(want.Content, fresh.root.Content[i:i+2]...)
 		}
 	}
-	markBlankLines(fresh.root, strings.Split(string(d.text), "\n"))
+	prepare(fresh.root, strings.Split(string(d.text), "\n"), false)
 	known := len(fresh.root.Content)
 	fresh.top.Content[0] = merge(fresh.root, want)
-	for i := known; i < len(fresh.root.Content); i += 2 {
+	for i := known; fresh.root.Style&yaml.FlowStyle == 0 && i < len(fresh.root.Content); i += 2 {
 		fresh.root.Content[i].HeadComment = blankMark
 	}
-	text, err := encode(fresh.top)
+	text, err := encodeExactly(fresh.top)
+	if err != nil {
+		simplify(fresh.top)
+		return encodeExactly(fresh.top)
+	}
+	return text, nil
+}
+
+// encodeExactly fails unless its text reads back as the same content.
+func encodeExactly(top *yaml.Node) ([]byte, error) {
+	text, err := encode(top)
 	if err != nil {
 		return nil, err
 	}
-	if again, err := Parse(d.File, text); err != nil || !same(again.root, fresh.root) {
+	if again, err := Parse("", text); err != nil || !same(again.root, top.Content[0]) {
 		return nil, errors.Join(errors.New("the rewritten file does not read back as it was meant"), err)
 	}
 	return text, nil
+}
+
+// simplify gives up the styles that the library can get wrong, and keeps the comments.
+func simplify(node *yaml.Node) {
+	node.Style = 0
+	if node.Kind == yaml.ScalarNode && node.ShortTag() == "!!str" && !plainWords.MatchString(node.Value) {
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		simplify(child)
+	}
+}
+
+var (
+	plainWords = regexp.MustCompile(`^[\pL\pN_ .,/-]+$`)
+	// The library loses white space at the edges of a block of text, and writes the text << as a merge key.
+	needsQuotes = regexp.MustCompile(`^\s|\n\n$|[\x{85}\x{2028}\x{2029}]|^<<$`)
+)
+
+func quoteIfNeeded(node *yaml.Node) {
+	if node.Kind == yaml.ScalarNode && needsQuotes.MatchString(node.Value) {
+		node.Tag, node.Style = "!!str", yaml.DoubleQuotedStyle
+	}
 }
 
 // The YAML library keeps comments but not blank lines, so those travel through it as a comment.
@@ -67,13 +100,18 @@ func encode(top *yaml.Node) ([]byte, error) {
 	return blankMarks.ReplaceAll(blankRuns.ReplaceAll(out.Bytes(), []byte("\n"+blankMark)), nil), nil
 }
 
-func markBlankLines(node *yaml.Node, lines []string) {
+// prepare marks blank lines, and changes the styles that would not survive being written.
+func prepare(node *yaml.Node, lines []string, inFlow bool) {
 	// The library rewraps folded text wrongly; a literal block holds the same text exactly.
 	if node.Style&yaml.FoldedStyle != 0 {
 		node.Style = yaml.LiteralStyle
 	}
+	quoteIfNeeded(node)
+	if node.Kind == yaml.ScalarNode && node.Value == "" && node.ShortTag() == "!!null" && inFlow {
+		node.Value = "null" // the library would write an empty string
+	}
 	for i, child := range node.Content {
-		markBlankLines(child, lines)
+		prepare(child, lines, node.Style&yaml.FlowStyle != 0)
 		if i == 0 || node.Style&yaml.FlowStyle != 0 || node.Kind == yaml.MappingNode && i%2 == 1 {
 			continue
 		}
@@ -90,6 +128,7 @@ func markBlankLines(node *yaml.Node, lines []string) {
 // restyle puts short collections below the top two levels on one line.
 func restyle(node *yaml.Node, depth int) {
 	node.Line = 0
+	quoteIfNeeded(node)
 	flat := true
 	for _, child := range node.Content {
 		restyle(child, depth+1)

@@ -16,7 +16,7 @@ import (
 	"github.com/turncoat/turncoat/internal/value"
 )
 
-// Limits on what a script may build. Starlark itself bounds only steps.
+// Limits on what a script may return or keep.
 const (
 	maxResultBytes = 1 << 20
 	maxWorldBytes  = 64 << 20

@@ -162,13 +162,15 @@ func (v *validator) defined(at document.Path, name string, params ...string) {
 		v.fault(at, fmt.Sprintf("%s has no function %q", v.Script, name), want)
 	} else if f.NumParams() < len(params) && !f.HasVarargs() {
 		v.faults = append(v.faults, faultIn(f, name+" has too few parameters", want))
+	} else if needsMore(f, len(params)) {
+		v.faults = append(v.faults, faultIn(f, name+" has too many parameters", want))
 	}
 }
 
 func (v *validator) tool(at document.Path, tool *Tool) {
 	v.defined(at.To("impl"), cmp.Or(tool.Impl, tool.Name), "world", "args")
 	if err := tool.compile(); err != nil {
-		v.fault(at.To("parameters"), fmt.Sprintf("the parameters of %s are not a usable JSON Schema: %v", tool.Name, err), "")
+		v.fault(at.To("parameters"), fmt.Sprintf("the parameters of %s are not a usable JSON Schema: %v", tool.Name, err), "write them as {type: object, properties: {…}, required: […]}")
 		return
 	}
 	if !tool.Effect && len(tool.Writes) > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"go.starlark.net/lib/json"
 	"go.starlark.net/lib/math"
@@ -30,13 +31,23 @@ func loadScript(path string, source []byte) (starlark.StringDict, error) {
 		"fail": starlark.NewBuiltin("fail", fail),
 		"json": json.Module,
 		"math": math.Module,
-		"re":   &starlarkstruct.Module{Name: "re", Members: starlark.StringDict{"findall": starlark.NewBuiltin("findall", findAll)}},
+		"re":   &starlarkstruct.Module{Name: "re", Members: starlark.StringDict{"findall": starlark.NewBuiltin("findall", new(patterns).findAll)}},
 	}
 	options := &syntax.FileOptions{Set: true, While: true, TopLevelControl: true}
-	globals, err := starlark.ExecFileOptions(options, newThread(), path, source, builtins)
+	file, err := options.Parse(path, source, 0)
 	if err != nil {
 		return nil, scriptError(path, err)
 	}
+	boundGrowth(file, builtins)
+	program, err := starlark.FileProgram(file, builtins.Has)
+	if err != nil {
+		return nil, scriptError(path, err)
+	}
+	globals, err := program.Init(newThread(), builtins)
+	if err != nil {
+		return nil, scriptError(path, err)
+	}
+	globals.Freeze()
 	return globals, nil
 }
 
@@ -58,12 +69,38 @@ func fail(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, _ []star
 	return nil, refusal(value.Clip(strings.Join(parts, " "), 4000))
 }
 
-func findAll(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+// patterns holds the regular expressions that one script has compiled. Its episodes share it.
+type patterns struct {
+	mutex    sync.Mutex
+	compiled map[string]*regexp.Regexp
+}
+
+// maxPatterns bounds the cache, since a script may build patterns from an agent's arguments.
+const maxPatterns = 256
+
+func (p *patterns) compile(pattern string) (*regexp.Regexp, error) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if re, ok := p.compiled[pattern]; ok {
+		return re, nil
+	}
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if p.compiled == nil || len(p.compiled) >= maxPatterns {
+		p.compiled = map[string]*regexp.Regexp{}
+	}
+	p.compiled[pattern] = re
+	return re, nil
+}
+
+func (p *patterns) findAll(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var pattern, text string
 	if err := starlark.UnpackArgs(b.Name(), args, kwargs, "pattern", &pattern, "text", &text); err != nil {
 		return nil, err
 	}
-	re, err := regexp.Compile(pattern)
+	re, err := p.compile(pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +121,9 @@ func scriptError(path string, err error) *document.Error {
 	case errors.As(err, &parse):
 		fault.Line, fault.Cause, fault.Fix = int(parse.Pos.Line), parse.Msg, "correct the Starlark syntax"
 	case errors.As(err, &names):
-		fault.Line, fault.Cause = int(names[0].Pos.Line), names[0].Msg
+		fault.Line, fault.Cause, fault.Fix = int(names[0].Pos.Line), names[0].Msg, "correct the script"
 	case errors.As(err, &run):
+		fault.Fix = "correct the script"
 		for _, frame := range run.CallStack {
 			if frame.Pos.Line > 0 {
 				fault.Line = int(frame.Pos.Line)
@@ -99,6 +137,18 @@ func scriptError(path string, err error) *document.Error {
 func (s *Scenario) function(name string) *starlark.Function {
 	f, _ := s.functions[name].(*starlark.Function)
 	return f
+}
+
+// needsMore reports whether f has a parameter without a default after its first n.
+func needsMore(f *starlark.Function, n int) bool {
+	named := f.NumParams()
+	if f.HasVarargs() {
+		named--
+	}
+	if f.HasKwargs() {
+		named--
+	}
+	return named > n && f.ParamDefault(n) == nil
 }
 
 // faultIn reports a fault of a function as a whole.

@@ -95,7 +95,9 @@ func (w *World) Execute(call *trace.Call) error {
 	case err != nil:
 		fault := scriptError(f.Position().Filename(), err)
 		fault.Cause, fault.Fix = fmt.Sprintf("%s broke: %s", call, fault.Cause), "call fail() to give the agent an error"
-		if !tool.Effect && strings.Contains(err.Error(), "frozen") {
+		if errors.Is(err, errTooLarge) || strings.Contains(err.Error(), "computation cancelled") {
+			fault.Fix = "make the tool do less"
+		} else if !tool.Effect && strings.Contains(err.Error(), "frozen") {
 			fault.Cause, fault.Fix = tool.Name+" changes the world but is declared with effect: false", "set effect: true"
 		}
 		return fault

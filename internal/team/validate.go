@@ -15,6 +15,9 @@ import (
 // MaxAgents is the size of the largest team.
 const MaxAgents = 256
 
+// maxFaults is how many faults are reported. Long lists are not searched for more.
+const maxFaults = 10
+
 // Schema is the team file's JSON Schema.
 var Schema = sync.OnceValue(func() *document.Schema {
 	return document.SchemaFor[Team]("Turncoat team", func(field func(string) *jsonschema.Schema) {
@@ -57,7 +60,7 @@ func (t *Team) Validate(doc *document.Document, tools []string) error {
 	for i, guard := range t.Guards {
 		v.guard(document.Path{"guards", i}, guard)
 	}
-	return errors.Join(v.faults[:min(len(v.faults), 10)]...)
+	return errors.Join(v.faults[:min(len(v.faults), maxFaults)]...)
 }
 
 type validator struct {
@@ -97,6 +100,9 @@ func (v *validator) names(at document.Path, names []string, check func(document.
 		v.fault(at, fmt.Sprintf("%q is empty", at[len(at)-1]), "list at least one name")
 	}
 	for i, name := range names {
+		if len(v.faults) >= maxFaults {
+			return
+		}
 		check(at.To(i), name)
 		if slices.Index(names, name) < i {
 			v.fault(at.To(i), fmt.Sprintf("%q is listed twice", name), "list it once")
@@ -106,7 +112,7 @@ func (v *validator) names(at document.Path, names []string, check func(document.
 
 func (v *validator) agents() {
 	if len(v.Agents) > MaxAgents {
-		v.fault(document.Path{"agents"}, fmt.Sprintf("the limit is %d agents", MaxAgents), "")
+		v.fault(document.Path{"agents"}, fmt.Sprintf("the limit is %d agents", MaxAgents), "split the team")
 	}
 	for i, agent := range v.Agents {
 		at := document.Path{"agents", i}
@@ -128,6 +134,9 @@ func (v *validator) agents() {
 func (v *validator) edges() {
 	seen := map[Edge]bool{}
 	for i, edge := range v.Edges {
+		if len(v.faults) >= maxFaults {
+			return
+		}
 		at := document.Path{"edges", i}
 		v.worker(at.To("from"), edge.From)
 		v.worker(at.To("to"), edge.To)

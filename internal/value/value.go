@@ -150,6 +150,9 @@ func Clip(text string, n int) string {
 	if len(text) <= n {
 		return text
 	}
+	if n < 1 {
+		return ""
+	}
 	if runes := []rune(text); len(runes) > n {
 		return string(runes[:n-1]) + "…"
 	}
