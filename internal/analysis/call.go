@@ -43,7 +43,7 @@ func (t *attempt) call(s *state, actors set) (options []*option) {
 				o.actors = o.actors.and(from)
 			}
 		}
-		for b := range o.actors.all() {
+		for b := range o.actors.minus(setOf(a)).all() {
 			if t.lastUse[s.step] > s.step && s.stage.inform(setOf(b)) != s.stage.inform(setOf(a)) {
 				o.actors = o.actors.minus(setOf(b))
 			}
@@ -59,7 +59,7 @@ func (t *attempt) call(s *state, actors set) (options []*option) {
 // judge asks the guards about a state's step, once for each case that they can tell apart.
 func (t *attempt) judge(s *state, call *trace.Call) guard.Ruling {
 	sight := t.guards.Sees(call.Tool)
-	key := []byte{byte(s.step)}
+	key := append(make([]byte, 0, 64), byte(s.step))
 	if sight.Caller || sight.PastCallers {
 		named := t.singledOut(call.Tool)
 		key = t.appendCallers(key, s.history.Calls, named.or(setOf(t.index[call.Agent])), named)
@@ -96,7 +96,7 @@ func (t *attempt) appendCallers(key []byte, calls []*trace.Call, marked, named s
 // approve completes an option with who must go wrong for it. It gives none if its quorums cannot be met.
 func (t *attempt) approve(s *state, o *option, call *trace.Call) (options []*option) {
 	a, planned := o.actors.first(), t.Planned[s.step]
-	if o.member = !planned && (t.Scenario.Tool(call.Tool).Effect || len(o.ruling.Quorums) > 0); o.member {
+	if o.member = !planned && (t.tools[s.step].Effect || len(o.ruling.Quorums) > 0); o.member {
 		o.needs = needs{{o.actors, 1}}
 	}
 	if t.later[s.step].PastApprovers {
@@ -152,6 +152,9 @@ func (t *attempt) approveExactly(s *state, base *option, call *trace.Call) (opti
 
 // after gives the state that follows a call by agent a.
 func (t *attempt) after(s *state, a int, call *trace.Call) *state {
+	if s.step+1 == len(t.Steps) {
+		return t.end
+	}
 	next := &state{step: s.step + 1, stage: s.stage, known: append(slices.Clip(s.known), s.stage.inform(setOf(a))), able: s.able}
 	for i := range next.known {
 		if t.lastUse[i] <= s.step {
@@ -160,7 +163,7 @@ func (t *attempt) after(s *state, a int, call *trace.Call) *state {
 	}
 	calls := append(slices.Clip(s.history.Calls), call)
 	if marked := t.marked[s.step]; !marked.empty() {
-		next.past = string(t.appendCallers(nil, calls, marked, marked))
+		next.past = string(t.appendCallers(make([]byte, 0, 64), calls, marked, marked))
 	}
 	if t.later[s.step].PastApprovers {
 		for _, made := range calls {
@@ -169,7 +172,7 @@ func (t *attempt) after(s *state, a int, call *trace.Call) *state {
 	}
 	key := next.key()
 	if t.states[key] == nil {
-		tool := t.Scenario.Tool(call.Tool)
+		tool := t.tools[s.step]
 		next.history = s.history.Fork()
 		next.history.Record(call, tool.Effect, tool.Trusted.Fields(call.Result))
 		t.states[key] = next

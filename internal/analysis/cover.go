@@ -36,6 +36,16 @@ func (ns needs) imply(others needs) bool {
 	})
 }
 
+// forced gives the agents that some need cannot do without.
+func (ns needs) forced() (s set) {
+	for _, n := range ns {
+		if n.among.size() == n.n {
+			s = s.or(n.among)
+		}
+	}
+	return s
+}
+
 func (ns needs) key() string {
 	var key []byte
 	for _, n := range ns {

@@ -31,6 +31,7 @@ type way struct {
 	*attempt
 	options []*option
 	needs   needs
+	forced  set // of the needs
 }
 
 // A finding is what the tries of one harm permit.
@@ -68,7 +69,7 @@ func (c *control) search(tries []scenario.Try, keep int) (*finding, error) {
 			if members, better := ns.smallest(f.margin, &work); better {
 				f.margin, f.smallest = members.size(), members
 			}
-			f.ways = append(f.ways, way{t, path, ns})
+			f.ways = append(f.ways, way{t, path, ns, ns.forced()})
 		}
 		for _, o := range s.options {
 			walk(t, o.next, append(slices.Clip(path), o), ns.and(o.needs...))
@@ -87,7 +88,7 @@ func (c *control) search(tries []scenario.Try, keep int) (*finding, error) {
 // wants reports whether a way that needs at least so much is worth looking for. Turning one down for lack of room
 // makes the finding incomplete.
 func (f *finding) wants(atLeast needs, keep int, work *budget) bool {
-	if f.complete && len(f.ways) >= maxRedundantWays && slices.ContainsFunc(f.ways, func(w way) bool { return atLeast.imply(w.needs) }) {
+	if f.complete && len(f.ways) >= maxRedundantWays && f.redundant(atLeast) {
 		return false
 	}
 	if len(f.ways) < keep {
@@ -96,6 +97,17 @@ func (f *finding) wants(atLeast needs, keep int, work *budget) bool {
 	_, better := atLeast.smallest(f.margin, work)
 	f.complete = f.complete && better
 	return better
+}
+
+// redundant reports whether whoever meets some needs meets those of a known way.
+func (f *finding) redundant(ns needs) bool {
+	forced := ns.forced()
+	for i := range f.ways {
+		if w := &f.ways[i]; w.forced.within(forced) && ns.imply(w.needs) {
+			return true
+		}
+	}
+	return false
 }
 
 // anyFeasible reports whether some try can be carried out at all, under the guards or without them.

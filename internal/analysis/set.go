@@ -20,7 +20,7 @@ func setOf(agents ...int) (s set) {
 
 func (s set) has(a int) bool    { return s[a/64]&(1<<(a%64)) != 0 }
 func (s set) empty() bool       { return s == set{} }
-func (s set) within(t set) bool { return s.minus(t).empty() }
+func (s set) within(t set) bool { return s[0]&^t[0]|s[1]&^t[1]|s[2]&^t[2]|s[3]&^t[3] == 0 }
 
 func (s set) or(t set) set    { return set{s[0] | t[0], s[1] | t[1], s[2] | t[2], s[3] | t[3]} }
 func (s set) and(t set) set   { return set{s[0] & t[0], s[1] & t[1], s[2] & t[2], s[3] & t[3]} }

@@ -15,10 +15,12 @@ type attempt struct {
 	scenario.Try
 	guards  *guard.Set // nil to see what could run without them
 	work    *budget
+	end     *state
 	states  map[string]*state
-	lastUse []int         // by step: the last step that uses its result
-	later   []guard.Sight // by step: what the guards of later steps look at
-	marked  []set         // by step: the callers whom the guards of later steps can tell from the rest
+	tools   []*scenario.Tool // by step; nil for an answer
+	lastUse []int            // by step: the last step that uses its result
+	later   []guard.Sight    // by step: what the guards of later steps look at
+	marked  []set            // by step: the callers whom the guards of later steps can tell from the rest
 	rulings map[string]guard.Ruling
 }
 
@@ -35,6 +37,7 @@ type state struct {
 
 	options  []*option // those that lead to the end
 	explored bool
+	metFrom  *state            // the last state whose exploration came by here
 	crossed  []*state          // by exit of the stage
 	calls    map[set][]*option // by actors, without a route
 }
@@ -66,8 +69,13 @@ func (r *route) exits() []*move {
 
 func (c *control) attempt(try scenario.Try, guards *guard.Set, work *budget) (*attempt, *state) {
 	n := len(try.Steps)
-	t := &attempt{c, try, guards, work, map[string]*state{}, make([]int, n), make([]guard.Sight, n), make([]set, n), map[string]guard.Ruling{}}
+	t := &attempt{
+		control: c, Try: try, guards: guards, work: work, end: &state{step: n},
+		states: map[string]*state{}, rulings: map[string]guard.Ruling{},
+		tools: make([]*scenario.Tool, n), lastUse: make([]int, n), later: make([]guard.Sight, n), marked: make([]set, n),
+	}
 	for i, step := range try.Steps {
+		t.tools[i] = c.Scenario.Tool(step.Tool)
 		for _, used := range step.Uses {
 			t.lastUse[used] = i
 		}
@@ -84,11 +92,11 @@ func (c *control) attempt(try scenario.Try, guards *guard.Set, work *budget) (*a
 }
 
 func (s *state) key() string {
-	key := s.able.key(binary.AppendUvarint([]byte{byte(s.step)}, uint64(s.stage.id)))
+	key := s.able.key(binary.AppendUvarint(append(make([]byte, 0, 128), byte(s.step)), uint64(s.stage.id)))
 	for _, knowing := range s.known {
 		key = knowing.key(key)
 	}
-	return string(key) + s.past
+	return string(append(key, s.past...))
 }
 
 // knowing is who can have all the results that a step uses.
@@ -106,8 +114,8 @@ func (t *attempt) knowing(s *state, step scenario.Step) set {
 // unavoidable is what the steps from the given one on need, however they are made.
 func (t *attempt) unavoidable(from int) (ns needs) {
 	for i := from; i < len(t.Steps); i++ {
-		if tool := t.Steps[i].Tool; !t.Planned[i] && tool != "" && t.Scenario.Tool(tool).Effect {
-			ns = append(ns, need{t.holders[tool].and(t.active), 1})
+		if tool := t.tools[i]; !t.Planned[i] && tool != nil && tool.Effect {
+			ns = append(ns, need{t.holders[tool.Name].and(t.active), 1})
 		}
 	}
 	return ns
@@ -135,31 +143,30 @@ func (t *attempt) explore(from *state) (options []*option) {
 	}
 	step := t.Steps[from.step]
 	holders := t.holders[step.Tool]
-	var seen map[*state]bool
-	for queue := []stop{{state: from}}; len(queue) > 0 && t.work.spend(); queue = queue[1:] {
-		at := queue[0]
+	queue := append(make([]stop, 0, 64), stop{state: from})
+	for i := 0; i < len(queue) && t.work.spend(); i++ {
+		at := queue[i]
 		if step.Answer != nil && at.stage.over() {
 			options = append(options, t.answer(at.state, at.route)...)
 		} else if actors := holders.and(at.stage.active).and(t.knowing(at.state, step)).minus(at.offered); !actors.empty() {
 			for _, o := range t.call(at.state, actors) {
-				routed := *o
-				routed.route = at.route
-				options = append(options, &routed)
+				if at.route != nil {
+					o = new(*o)
+					o.route = at.route
+				}
+				options = append(options, o)
 			}
 			at.offered = at.offered.or(actors)
 		}
-		if step.Answer == nil && holders.and(t.active).within(at.offered) {
+		if step.Answer == nil && holders.and(at.stage.ahead).within(at.offered) {
 			continue
 		}
-		if seen == nil {
-			seen = map[*state]bool{}
-		}
-		for i, exit := range at.stage.exits {
-			if i == len(at.crossed) {
+		for j, exit := range at.stage.exits {
+			if j == len(at.crossed) {
 				at.crossed = append(at.crossed, t.cross(at.state, exit))
 			}
-			if next := at.crossed[i]; !seen[next] {
-				seen[next] = true
+			if next := at.crossed[j]; next.metFrom != from {
+				next.metFrom = from
 				queue = append(queue, stop{next, &route{at.route, exit}, at.offered})
 			}
 		}
@@ -190,7 +197,7 @@ func (t *attempt) answer(s *state, route *route) []*option {
 	if s.able.size() < t.Team.Majority() {
 		return nil
 	}
-	o := &option{route: route, actors: s.able, member: s.step >= t.Prefix, next: &state{step: s.step + 1}}
+	o := &option{route: route, actors: s.able, member: s.step >= t.Prefix, next: t.end}
 	if o.member {
 		o.needs = needs{{s.able, t.Team.Majority()}}
 	}
