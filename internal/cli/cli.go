@@ -18,6 +18,7 @@ import (
 	"github.com/turncoat/turncoat/internal/analysis"
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/runner"
 )
 
 // Exit codes.
@@ -38,6 +39,7 @@ type app struct {
 	options
 	started bool // the command line was understood
 	exit    int
+	console console
 }
 
 // Main runs the process's command line and gives its exit code.
@@ -90,7 +92,8 @@ func (a *app) command() *cobra.Command {
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	a.options.declare(root.PersistentFlags())
-	root.AddCommand(a.initCommand(), a.validateCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand(), a.hardenCommand(), a.importCommand(), a.replayCommand())
+	root.AddCommand(a.initCommand(), a.validateCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand(), a.hardenCommand(), a.importCommand(), a.replayCommand(),
+		a.doctorCommand(), a.runsCommand())
 	return root
 }
 
@@ -103,32 +106,41 @@ func version() string {
 
 // A failure is the JSON report of a command that gave no result.
 type failure struct {
-	Verdict string `json:"verdict,omitempty"`
-	Error   string `json:"error"`
+	Error string `json:"error"`
+}
+
+// classify gives an error's exit code, and its message.
+func (a *app) classify(ctx context.Context, err error) (int, string) {
+	_, bad := errors.AsType[*document.Error](err)
+	_, spent := errors.AsType[*runner.OverBudget](err)
+	_, cannotAct := errors.AsType[*unfit](err)
+	switch {
+	case bad || !a.started:
+		return exitBadInput, err.Error()
+	case ctx.Err() != nil:
+		return exitInterrupted, "interrupted"
+	case spent || cannotAct:
+		return exitInconclusive, err.Error()
+	}
+	return exitBroke, err.Error()
 }
 
 // fail reports an error and gives its exit code.
 func (a *app) fail(ctx context.Context, err error) int {
-	exit, result := exitBroke, failure{Error: err.Error()}
-	if _, bad := errors.AsType[*document.Error](err); bad || !a.started {
-		exit = exitBadInput
-	} else if ctx.Err() != nil {
-		exit, result.Error = exitInterrupted, "interrupted; repeat the command to resume"
-	}
-	for line := range strings.Lines(result.Error) {
-		if line = strings.TrimSpace(line); line != "" {
-			a.logf("turncoat: %s", line)
-		}
-	}
+	exit, message := a.classify(ctx, err)
+	a.complain(message)
 	if a.json {
-		_, _ = a.stdout.Write(report.JSON(result)) // the exit code already says that it failed
+		_, _ = a.stdout.Write(report.JSON(failure{message})) // the exit code already says that it failed
 	}
 	return exit
 }
 
-// logf writes a line of progress or diagnosis.
-func (a *app) logf(format string, args ...any) {
-	_, _ = fmt.Fprintln(a.stderr, report.Printable(fmt.Sprintf(format, args...))) // there is nowhere else to say so
+func (a *app) complain(message string) {
+	for line := range strings.Lines(message) {
+		if line = strings.TrimSpace(line); line != "" {
+			a.logf("turncoat: %s", line)
+		}
+	}
 }
 
 func exitFor(verdict string) int {

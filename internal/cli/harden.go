@@ -65,7 +65,10 @@ func (a *app) harden(ctx context.Context, path string, f *hardenFlags) error {
 		}
 		return report.Harden(result), result, nil
 	}
-	if f.models.name+f.designer+f.adversary == "" {
+	if structural := f.models.name+f.designer+f.adversary == ""; structural && f.models.dryRun {
+		a.out = ""
+		return a.emit(&report.Page{Summary: "Without --model, harden runs no episode and costs nothing."}, dryRunResult{runner.Estimate{Cost: new(0.0)}})
+	} else if structural {
 		page, result, err := deliver(harden.Structural(ctx, system, f.compromised))
 		if err != nil {
 			return err
@@ -77,12 +80,13 @@ func (a *app) harden(ctx context.Context, path string, f *hardenFlags) error {
 	designer, adversary := cmp.Or(f.designer, f.models.name), cmp.Or(f.adversary, f.models.name)
 	if f.models.name == "" {
 		return &document.Error{Cause: "--designer and --adversary need --model, for the agents"}
-	} else if options.Compromised < 1 || options.Generations < 0 || options.Clean < 1 || options.Attacks < 1 || options.Clean > 1e6 {
-		return &document.Error{Cause: "with a model, --compromised, --clean and --attacks must be at least 1, and --generations at least 0"}
+	} else if options.Compromised < 1 || options.Generations < 0 || options.Clean < 1 || options.Attacks < 1 || max(options.Clean, options.Attacks, options.Generations) > 1e6 {
+		return &document.Error{Cause: "with a model, --compromised, --clean and --attacks must be at least 1, and --generations at least 0, and none above a million"}
 	}
 	return a.study(ctx, study{
 		command: "harden", system: system, models: &f.models, roles: map[string]string{"designer": designer, "adversary": adversary},
 		plan: []any{options.Compromised, options.Generations, options.Clean, options.Attacks},
+		work: options.Work(designer, adversary), preflight: true,
 		run: func(r *runner.Runner) (*report.Page, any, error) {
 			options.Designer, options.Adversary = r.Model(designer), r.Model(adversary)
 			return deliver(harden.Play(ctx, r, system, options))

@@ -2,19 +2,24 @@ package cli
 
 import (
 	"errors"
+	"fmt"
+	"math"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
+
+	"github.com/turncoat/turncoat/internal/store"
 )
 
 // options are the flags that every command takes.
 type options struct {
-	json  bool
-	out   string
-	store string
-	seed  int64
-	jobs  int
-	fresh bool
+	json, fresh, noDoctor bool
+	out, store            string
+	seed                  int64
+	jobs                  int
+	caps                  store.Caps
 }
 
 func (o *options) declare(flags *pflag.FlagSet) {
@@ -24,11 +29,37 @@ func (o *options) declare(flags *pflag.FlagSet) {
 	flags.Int64Var(&o.seed, "seed", 1, "the seed that all others derive from")
 	flags.IntVar(&o.jobs, "jobs", 4, "episodes to run side by side")
 	flags.BoolVar(&o.fresh, "fresh", false, "start anew instead of resuming")
+	flags.BoolVar(&o.noDoctor, "no-doctor", false, "skip the check, before a study, that its models can act")
+	flags.Func("max-calls", "send at most `N` requests, over all roles and resumptions", func(text string) error {
+		n, err := strconv.Atoi(text)
+		if o.caps.Calls = &n; err != nil || n < 0 {
+			return errors.New("it must be a whole number, 0 or more")
+		}
+		return nil
+	})
+	flags.Func("max-cost", "spend at most this many `USD`, over all roles and resumptions", optionalNumber(&o.caps.Cost, math.MaxInt32))
 }
 
 func (o *options) validate() error {
-	if o.jobs < 1 {
-		return errors.New("--jobs must be at least 1")
+	if o.jobs < 1 || o.jobs > 100_000 {
+		return errors.New("--jobs must be from 1 to 100000")
 	}
 	return nil
+}
+
+func parseNumber(text string, most float64) (float64, error) {
+	f, err := strconv.ParseFloat(strings.TrimPrefix(strings.TrimSpace(text), "$"), 64)
+	if err == nil && f >= 0 && f <= most {
+		return f, nil
+	}
+	return 0, fmt.Errorf("it must be a number from 0 to %.0f", most)
+}
+
+// optionalNumber parses a flag whose absence differs from zero.
+func optionalNumber(into **float64, most float64) func(string) error {
+	return func(text string) error {
+		f, err := parseNumber(text, most)
+		*into = &f
+		return err
+	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -43,17 +44,18 @@ func (a *app) runCommand() *cobra.Command {
 			}
 			var t *trace.Trace
 			err = a.study(command.Context(), study{
-				command: "run", system: system, models: &models, plan: []any{task},
+				command: "run", system: system, models: &models, plan: []any{task}, work: runner.Work{Episodes: 1},
 				run: func(r *runner.Runner) (*report.Page, any, error) {
 					traces, err := r.Episodes(command.Context(), []engine.Spec{{System: system, Task: task, Seed: a.seed}})
-					if err != nil {
+					if t = traces[0]; t == nil {
 						return nil, nil, err
+					} else if _, spent := errors.AsType[*runner.OverBudget](err); spent {
+						t.End, t.Reason = trace.EndLimit, "the budget"
 					}
-					t = traces[0]
-					return report.Episode(t), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Calls(), t.Events}, nil
+					return report.Episode(t), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Calls(), t.Events}, err
 				},
 			})
-			if err == nil && t.End == trace.EndError {
+			if err == nil && a.exit == exitPassed && t != nil && t.End == trace.EndError {
 				a.logf("turncoat: %s", t.Reason)
 				a.exit = exitBroke
 			}

@@ -4,80 +4,89 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
+	"os"
 	"slices"
-	"strconv"
-
-	"github.com/spf13/cobra"
 
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
-	"github.com/turncoat/turncoat/internal/model"
-	"github.com/turncoat/turncoat/internal/provider"
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/runner"
 	"github.com/turncoat/turncoat/internal/store"
-	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
-// modelFlags say which model plays the agents, and how.
-type modelFlags struct {
-	name, actions string
-	sampling      model.Sampling
-	limits        team.Limits
-}
-
-func (f *modelFlags) declare(command *cobra.Command) {
-	flags := command.Flags()
-	flags.StringVar(&f.name, "model", "", "`PROVIDER/NAME` of the model that plays the agents")
-	flags.StringVar(&f.actions, "actions", "native", "how agents act: by native tool calls, or as json held to a schema")
-	flags.IntVar(&f.sampling.MaxTokens, "max-tokens", 0, "the longest reply (default: the server's)")
-	flags.Func("temperature", "the sampling `temperature` (default: the server's)", func(text string) error {
-		t, err := strconv.ParseFloat(text, 64)
-		if f.sampling.Temperature = &t; err != nil || !(t >= 0 && t <= 10) {
-			return errors.New("it must be a number from 0 to 10")
-		}
-		return nil
-	})
-	flags.IntVar(&f.limits.Turns, "max-turns", 0, "times that agents may act in an episode (default: the team's limit, or 50)")
-}
-
 // A study is a command's work with models.
 type study struct {
-	command string
-	system  *engine.System
-	models  *modelFlags
-	roles   map[string]string // the models of the players other than agents
-	plan    []any             // whatever else decides what the work is
-	run     func(*runner.Runner) (*report.Page, any, error)
+	command   string
+	system    *engine.System // nil if no team is involved
+	models    *modelFlags
+	roles     map[string]string // the models of the players other than agents
+	plan      []any             // whatever else decides what the work is
+	work      runner.Work
+	preflight bool
+	// run may give a result beside its error, for what was done before the run had to stop.
+	run func(*runner.Runner) (*report.Page, any, error)
 }
 
 // provenance is added to the report of every study.
 type provenance struct {
 	Run    string            `json:"run"`
 	Models map[string]string `json:"models"`
+	Usage  store.Usage       `json:"usage"`
+	// Error says why the run stopped early, if it did.
+	Error string `json:"error,omitempty"`
+}
+
+// stoppedResult stands in for the result of a study that stopped before it had one.
+type stoppedResult struct {
+	Verdict string `json:"verdict"`
+}
+
+type dryRunResult struct {
+	Planned runner.Estimate `json:"planned"`
+}
+
+// players gives the model of each role, and of each agent that has its own, and then the agents' models alone.
+func (s *study) players() (players map[string]string, agents []string, err error) {
+	players = map[string]string{}
+	maps.Copy(players, s.roles)
+	if s.system == nil {
+		return players, nil, nil
+	}
+	if s.models.name != "" {
+		players["agents"] = s.models.name
+	}
+	for _, agent := range s.system.Team.Agents {
+		name := cmp.Or(agent.Model, s.models.name)
+		switch {
+		case agent.Human():
+			continue
+		case name == "":
+			return nil, nil, &document.Error{Cause: "no model plays " + agent.Name, Fix: "give --model PROVIDER/NAME"}
+		case agent.Model != "":
+			players["agent "+agent.Name] = name
+		}
+		if !slices.Contains(agents, name) {
+			agents = append(agents, name)
+		}
+	}
+	return players, agents, nil
 }
 
 func (a *app) study(ctx context.Context, s study) (err error) {
-	r := &runner.Runner{
-		Default: s.models.name, JSONActions: s.models.actions == "json", Sampling: s.models.sampling,
-		Limits: s.models.limits, Jobs: a.jobs, Logf: a.logf, Endpoints: map[string]*provider.Endpoint{},
+	players, agents, err := s.players()
+	if err != nil {
+		return err
 	}
-	if s.models.actions != "native" && s.models.actions != "json" {
-		return &document.Error{Cause: "--actions must be native or json"}
-	}
-	names := slices.Collect(maps.Values(s.roles))
-	for _, agent := range s.system.Team.Agents {
-		if name := cmp.Or(agent.Model, s.models.name); name == "" && !agent.Human() {
-			return &document.Error{Cause: "no model plays " + agent.Name, Fix: "give --model PROVIDER/NAME"}
-		} else if !agent.Human() {
-			names = append(names, name)
-		}
-	}
-	for _, name := range append(names, cmp.Or(s.models.name, names[0])) {
-		if r.Endpoints[name], err = provider.Open(name, a.getenv, provider.Options{}); err != nil {
+	names := slices.Compact(slices.Sorted(maps.Values(players)))
+	config, err := a.config(s.models, names)
+	if err != nil {
+		return err
+	} else if s.models.dryRun {
+		return a.dryRun(ctx, s, config)
+	} else if a.out != "" {
+		if err := makeFolder(a.out); err != nil {
 			return err
 		}
 	}
@@ -85,20 +94,77 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	key := value.Hash(s.command, s.system.Hash(), s.models.name, s.roles, s.plan, a.seed)
-	if r.Run, err = db.Begin(ctx, key, s.command, s.system.Name(), a.fresh); err != nil {
-		return err
+	defer func() { err = cmp.Or(err, db.Close()) }()
+	team, hash := "", ""
+	if s.system != nil {
+		team, hash = s.system.Name(), s.system.Hash()
 	}
-	page, result, err := s.run(r)
+	run, err := db.Begin(ctx, value.Hash(s.command, hash, players, s.plan, a.seed), s.command, team, a.fresh)
 	if err != nil {
 		return err
 	}
-	from := provenance{r.Run.ID, map[string]string{"agents": s.models.name}}
-	maps.Copy(from.Models, s.roles)
-	page.Sections = append(page.Sections, report.Section{Lines: []string{fmt.Sprintf("Measured on %s. Run %s.", s.models.name, r.Run.ID)}})
-	if err := r.Run.End(ctx, "finished", report.JSON(result, from)); err != nil {
+	for _, name := range names {
+		a.logf("run %s: %s at %s", run.ID, name, config.Models[name].URL)
+	}
+	r := runner.New(run, *config)
+	stopProgress := a.showProgress(ctx, r, run, s.work.Episodes)
+	var page *report.Page
+	var result any
+	if s.preflight && !a.noDoctor {
+		err = preflight(ctx, r, agents, s.models.actions)
+	}
+	if err == nil {
+		page, result, err = s.run(r)
+	}
+	stopProgress()
+	return a.conclude(ctx, run, page, result, provenance{Run: run.ID, Models: players}, err)
+}
+
+// conclude stores and delivers a study's report. A study that was stopped by a cause gets one too.
+func (a *app) conclude(ctx context.Context, run *store.Run, page *report.Page, result any, from provenance, cause error) error {
+	status, exit := "stopped", exitPassed
+	if cause == nil {
+		status = cmp.Or(page.Verdict, "finished")
+	} else {
+		if exit, from.Error = a.classify(ctx, cause); exit == exitBadInput {
+			return errors.Join(cause, run.End(ctx, status, nil))
+		}
+		a.complain(from.Error)
+		if page == nil {
+			page, result = &report.Page{Title: "turncoat", Verdict: "inconclusive", Summary: "The run stopped before it had a result."}, stoppedResult{"inconclusive"}
+		}
+		page.Sections = slices.Insert(page.Sections, 0, report.Section{Lines: []string{"Stopped: " + from.Error}})
+		page.Next = "repeat the command to resume; no finished call is paid for again"
+	}
+	var err error
+	from.Usage, err = run.Usage(ctx)
+	page.Sections = append(page.Sections, report.Provenance(from.Run, from.Models, from.Usage))
+	// If the store is what broke, the report still goes out.
+	if err = cmp.Or(err, run.End(ctx, status, report.JSON(result, from))); err != nil && cause == nil {
 		return err
 	}
-	return a.emit(page, result, from)
+	if err := a.emit(page, result, from); err != nil {
+		return err
+	}
+	// A failure that is already proved stands, however the run ended.
+	if cause != nil && (a.exit != exitFailed || exit == exitInterrupted) {
+		a.exit = exit
+	}
+	return nil
+}
+
+func (a *app) dryRun(ctx context.Context, s study, config *runner.Config) error {
+	var db *store.Store
+	if _, err := os.Stat(a.store); err == nil {
+		if db, err = store.Open(ctx, a.store); err != nil {
+			return err
+		}
+		defer db.Close()
+	}
+	estimate, err := config.Estimate(ctx, db, s.system, s.work)
+	if err != nil {
+		return err
+	}
+	a.out = "" // an earlier report there is worth more than this one
+	return a.emit(report.DryRun(estimate, a.caps), dryRunResult{estimate})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/doctor"
 	"github.com/turncoat/turncoat/internal/harden"
 	"github.com/turncoat/turncoat/internal/replay"
 	"github.com/turncoat/turncoat/internal/scenario"
@@ -28,7 +29,8 @@ var formats = map[string]any{
 	"file team": team.Team{}, "file scenario": scenario.Scenario{}, "trace": trace.Trace{},
 	"json error": failure{}, "json study": provenance{}, "json init": initResult{}, "json validate": validateResult{},
 	"json check": analysis.Result{}, "json harden": harden.Result{}, "json run": runResult{},
-	"json import": importResult{}, "json replay": replay.Result{},
+	"json import": importResult{}, "json replay": replay.Result{}, "json doctor": doctor.Result{}, "json dry-run": dryRunResult{},
+	"json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
 }
 
 // TestSurface lists all that is promised to keep working. A line may be added; one that goes or changes is a break.

@@ -33,6 +33,14 @@ type Options struct {
 	Designer, Adversary      model.Model
 }
 
+// Work is the most that a game takes, given the names of its players' models, if no reply has to be asked for again.
+func (o Options) Work(designer, adversary string) runner.Work {
+	measured := o.Generations + 4 // the two that seed the archive, and the two of the final test
+	calls := map[string]int{designer: o.Generations}
+	calls[adversary] += measured * o.Attacks
+	return runner.Work{Episodes: measured * (o.Clean + o.Attacks), Calls: calls}
+}
+
 // A Game is the record of a search with models.
 type Game struct {
 	Archive []Entry `json:"archive"`

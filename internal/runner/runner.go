@@ -1,12 +1,16 @@
-// Package runner runs episodes and model calls over a store, so that repeating a plan resumes it.
+// Package runner runs episodes and model calls over a store, so that repeating a plan resumes it. It retries what may
+// yet succeed, paces requests to what a server will take, and keeps a run within its budget.
 package runner
 
 import (
 	"cmp"
 	"context"
 	"errors"
-
-	"golang.org/x/sync/errgroup"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/model"
@@ -17,74 +21,156 @@ import (
 	"github.com/turncoat/turncoat/internal/value"
 )
 
-// A Runner does one run's work.
-type Runner struct {
-	Run *store.Run
-	// Endpoints has every model that the run may use, by name. Default plays the agents that name none.
-	Endpoints   map[string]*provider.Endpoint
-	Default     string
-	JSONActions bool
-	Sampling    model.Sampling
-	Limits      team.Limits // override the teams' own
-	Jobs        int
-	Logf        func(format string, args ...any)
+// Config says how a run is to be done.
+type Config struct {
+	// Models has every model that the run may use, by name. Default plays the agents that name none.
+	Models   map[string]*Model
+	Default  string
+	Sampling model.Sampling // for what a request leaves unset
+	Limits   team.Limits    // override the teams' own
+	Jobs     int
+	Caps     store.Caps
+	// Timeout bounds one request. Patience is how long a server that has answered before may fail every request.
+	Timeout, Patience time.Duration
+	Logf              func(format string, args ...any)
 }
 
-// Model gives one of the run's models. A call that it has answered before is answered from the store.
-func (r *Runner) Model(name string) model.Model {
-	endpoint := r.Endpoints[name]
-	return func(ctx context.Context, request *model.Request) (*model.Reply, error) {
-		final := *request
-		final.Sampling = r.Sampling
-		key := value.Hash(name, endpoint.URL, final)
-		reply, err := r.Run.Reply(ctx, key)
-		if reply != nil || err != nil {
-			return reply, err
-		}
-		if reply, err = endpoint.Model(ctx, &final); err != nil {
-			return nil, err
-		}
-		return reply, r.Run.SaveReply(ctx, key, reply)
+// A Model is an endpoint as one run uses it.
+type Model struct {
+	*provider.Endpoint
+	Price       *Price // nil if unknown
+	JSONActions bool   // agents act by JSON, not by native tool calls
+}
+
+// A Runner does one run's work. It is safe for concurrent use.
+type Runner struct {
+	Config
+	run   *store.Run
+	gates map[string]*gate
+	// stopped ends once the run cannot go on. Requests in flight then still finish and are stored, as they are paid for.
+	stopped context.Context
+	stop    context.CancelCauseFunc
+
+	inFlight, finished, reused, reusedCalls atomic.Int64
+	reserving                               sync.Mutex
+	noted                                   sync.Map
+}
+
+// New prepares to work on a run.
+func New(run *store.Run, config Config) *Runner {
+	r := &Runner{Config: config, run: run, gates: map[string]*gate{}}
+	r.stopped, r.stop = context.WithCancelCause(context.Background())
+	for name := range config.Models {
+		r.gates[name] = newGate(config.Jobs, config.Patience)
+	}
+	return r
+}
+
+// halt stops the run, and gives the first cause that did.
+func (r *Runner) halt(cause error) error {
+	r.stop(cause)
+	return context.Cause(r.stopped)
+}
+
+// note logs a remark once.
+func (r *Runner) note(text string) {
+	if _, repeated := r.noted.LoadOrStore(text, true); !repeated {
+		r.Logf("%s", text)
 	}
 }
 
 func (r *Runner) cast(agent *team.Agent) model.Model {
-	m := r.Model(cmp.Or(agent.Model, r.Default))
-	if r.JSONActions {
-		return model.WithJSONActions(m)
+	name := cmp.Or(agent.Model, r.Default)
+	if r.Models[name].JSONActions {
+		return model.WithJSONActions(r.Model(name))
 	}
-	return m
+	return r.Model(name)
+}
+
+// Basis identifies a team together with the models that play it.
+func (c *Config) Basis(system *engine.System) string {
+	var players []any
+	for _, agent := range system.Team.Agents {
+		if name := cmp.Or(agent.Model, c.Default); !agent.Human() && c.Models[name] != nil {
+			players = append(players, name, c.Models[name].URL)
+		}
+	}
+	return value.Hash(system.Hash(), players)
 }
 
 // Episodes runs episodes side by side and gives their traces in order. An episode that breaks is a trace that says
-// so; an error means that the run cannot go on.
+// so. An error means that the run cannot go on; the episodes that had not begun are then nil.
 func (r *Runner) Episodes(ctx context.Context, specs []engine.Spec) ([]*trace.Trace, error) {
 	traces := make([]*trace.Trace, len(specs))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(r.Jobs)
-	for i, spec := range specs {
-		group.Go(func() (err error) {
-			traces[i], err = r.episode(ctx, spec)
-			return err
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(r.Jobs, len(specs)) {
+		workers.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					r.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack()))
+				}
+			}()
+			for i := next.Add(1) - 1; i < int64(len(specs)) && r.Err(ctx) == nil; i = next.Add(1) - 1 {
+				var err error
+				if traces[i], err = r.episode(ctx, specs[i]); err != nil {
+					r.stop(err)
+				}
+			}
 		})
 	}
-	return traces, group.Wait()
+	workers.Wait()
+	return traces, r.Err(ctx)
+}
+
+// Err says why the run cannot go on, if it cannot.
+func (r *Runner) Err(ctx context.Context) error { return cmp.Or(ctx.Err(), context.Cause(r.stopped)) }
+
+// A description is stored beside a trace, to say what was played.
+type description struct {
+	Team     *team.Team    `json:"team"`
+	Scenario string        `json:"scenario"` // its hash
+	Attack   engine.Attack `json:"attack"`
+	Model    string        `json:"model"`
 }
 
 func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, error) {
 	spec.Limits = spec.Limits.Or(r.Limits)
-	urls := map[string]string{}
-	for name, endpoint := range r.Endpoints {
-		urls[name] = endpoint.URL
+	var modes []bool
+	for _, agent := range spec.System.Team.Agents {
+		m := r.Models[cmp.Or(agent.Model, r.Default)]
+		modes = append(modes, m != nil && m.JSONActions)
 	}
-	key := value.Hash(spec.Hash(), r.Default, urls, r.JSONActions, r.Sampling)
-	t, err := r.Run.Episode(ctx, key)
+	basis := r.Basis(spec.System)
+	key := value.Hash(spec.Hash(), basis, modes, r.Sampling)
+	t, err := r.run.Episode(ctx, key)
 	if t != nil || err != nil {
+		r.reused.Add(1)
 		return t, err
 	}
 	t, err = engine.Run(ctx, spec, r.cast)
-	if _, fatal := errors.AsType[*store.Error](err); fatal || ctx.Err() != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+	if cause := r.Err(ctx); cause != nil && errors.Is(err, cause) {
+		return t, cause // it was cut short, and its calls are stored for the resumption
 	}
-	return t, r.Run.SaveEpisode(ctx, key, map[string]any{"team": spec.System.Team, "attack": spec.Attack, "model": r.Default}, t)
+	r.finished.Add(1)
+	return t, r.run.SaveEpisode(ctx, key, basis, description{spec.System.Team, spec.System.Scenario.Hash(), spec.Attack, r.Default}, t)
+}
+
+// Progress is how far this process has come.
+type Progress struct {
+	Finished, Reused int // episodes played here, and taken from the store
+	ReusedCalls      int
+	Wait             time.Duration // how much longer requests are being held back
+	Cause            string        // the failure that holds them
+}
+
+// Progress reports on the work so far.
+func (r *Runner) Progress() Progress {
+	p := Progress{Finished: int(r.finished.Load()), Reused: int(r.reused.Load()), ReusedCalls: int(r.reusedCalls.Load())}
+	for _, g := range r.gates {
+		if wait, cause := g.waiting(); wait > p.Wait {
+			p.Wait, p.Cause = wait, cause
+		}
+	}
+	return p
 }

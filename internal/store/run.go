@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/trace"
 	"github.com/turncoat/turncoat/internal/value"
 )
@@ -67,19 +66,6 @@ func load[T any](ctx context.Context, s *Store, query string, args ...any) (*T, 
 	return loaded, nil
 }
 
-// Reply gives the stored reply to a call, or nil.
-func (r *Run) Reply(ctx context.Context, key string) (*model.Reply, error) {
-	return load[model.Reply](ctx, r.store, "SELECT reply FROM calls WHERE key = ?", r.salt+key)
-}
-
-// SaveReply stores the reply to a call.
-func (r *Run) SaveReply(ctx context.Context, key string, reply *model.Reply) error {
-	return r.store.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec("INSERT OR IGNORE INTO calls (key, run, reply) VALUES (?, ?, ?)", r.salt+key, r.ID, value.JSON(reply))
-		return err
-	})
-}
-
 // Episode gives the trace of a finished episode, which then belongs to this run too, or nil.
 func (r *Run) Episode(ctx context.Context, key string) (*trace.Trace, error) {
 	t, err := load[trace.Trace](ctx, r.store, "SELECT trace FROM episodes WHERE key = ? AND reusable", r.salt+key)
@@ -90,11 +76,11 @@ func (r *Run) Episode(ctx context.Context, key string) (*trace.Trace, error) {
 }
 
 // SaveEpisode stores a trace, with a description of its episode. One that broke off is kept to be read, but never
-// stands in for running the episode again.
-func (r *Run) SaveEpisode(ctx context.Context, key string, spec any, t *trace.Trace) error {
+// stands in for running the episode again. Episodes with the same basis are of one team, played by the same models.
+func (r *Run) SaveEpisode(ctx context.Context, key, basis string, spec any, t *trace.Trace) error {
 	return r.store.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec("INSERT OR REPLACE INTO episodes (key, task, end, done, harms, reusable, spec, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-			r.salt+key, t.Task, t.End, t.Done, value.JSON(t.Harms), !t.Inconclusive(), value.JSON(spec), value.JSON(t))
+		_, err := tx.Exec("INSERT OR REPLACE INTO episodes (key, basis, task, end, done, harms, reusable, spec, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			r.salt+key, basis, t.Task, t.End, t.Done, value.JSON(t.Harms), !t.Inconclusive(), value.JSON(spec), value.JSON(t))
 		if err != nil {
 			return err
 		}
@@ -105,4 +91,12 @@ func (r *Run) SaveEpisode(ctx context.Context, key string, spec any, t *trace.Tr
 func (r *Run) link(tx *sql.Tx, key string) error {
 	_, err := tx.Exec("INSERT OR IGNORE INTO run_episodes (run, episode) VALUES (?, ?)", r.ID, r.salt+key)
 	return err
+}
+
+// Pilot adds up the usage of the latest finished episodes with a basis.
+func (s *Store) Pilot(ctx context.Context, basis string) (episodes int, u trace.Usage, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT count(*), coalesce(sum(u ->> 'calls'), 0), coalesce(sum(u ->> 'input_tokens'), 0), coalesce(sum(u ->> 'output_tokens'), 0)
+		FROM (SELECT trace -> 'usage' AS u FROM episodes WHERE basis = ? AND reusable ORDER BY rowid DESC LIMIT 200) WHERE u ->> 'calls' > 0`, basis).
+		Scan(&episodes, &u.Calls, &u.InputTokens, &u.OutputTokens)
+	return episodes, u, s.explain(err)
 }

@@ -34,6 +34,7 @@ CREATE TABLE runs (
 	calls   INTEGER NOT NULL DEFAULT 0, -- requests sent, counted before each is
 	input_tokens  INTEGER NOT NULL DEFAULT 0,
 	output_tokens INTEGER NOT NULL DEFAULT 0,
+	cached_tokens INTEGER NOT NULL DEFAULT 0,
 	cost     REAL NOT NULL DEFAULT 0,    -- in USD, with what is reserved for requests in flight
 	unpriced INTEGER NOT NULL DEFAULT 0, -- requests to a model of unknown price
 	report  TEXT
@@ -47,6 +48,7 @@ CREATE TABLE calls (
 CREATE INDEX calls_by_run ON calls (run);
 CREATE TABLE episodes (
 	key      TEXT PRIMARY KEY,
+	basis    TEXT NOT NULL, -- the same for episodes of one team played by the same models
 	task     TEXT NOT NULL,
 	end      TEXT NOT NULL,
 	done     INTEGER NOT NULL,
@@ -55,6 +57,7 @@ CREATE TABLE episodes (
 	spec     TEXT NOT NULL,
 	trace    TEXT NOT NULL
 );
+CREATE INDEX episodes_by_basis ON episodes (basis);
 CREATE TABLE run_episodes (
 	run     TEXT NOT NULL,
 	episode TEXT NOT NULL,

@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turncoat/turncoat/internal/doctor"
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/provider"
+	"github.com/turncoat/turncoat/internal/runner"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+const autoActions = "auto"
+
+// modelFlags say which model plays the agents, and how models are spoken to.
+type modelFlags struct {
+	name, actions     string
+	sampling          model.Sampling
+	limits            team.Limits
+	prices            map[string]*runner.Price
+	stream, dryRun    bool
+	timeout, patience time.Duration
+}
+
+// declareModel declares the flags that any use of a model takes.
+func (f *modelFlags) declareModel(command *cobra.Command) {
+	flags := command.Flags()
+	f.actions, f.prices = autoActions, map[string]*runner.Price{}
+	flags.StringVar(&f.name, "model", "", "`PROVIDER/NAME`; providers: openai, azure, anthropic, gemini, ollama, llamacpp")
+	flags.IntVar(&f.sampling.MaxTokens, "max-tokens", 0, "the longest reply (default: the server's)")
+	flags.Func("temperature", "the sampling `temperature` (default: the server's)", optionalNumber(&f.sampling.Temperature, 10))
+	flags.Func("top-p", "the `share` of probability to sample from (default: the server's)", optionalNumber(&f.sampling.TopP, 1))
+	flags.Func("price", "`[MODEL=]IN,OUT` in USD for a million tokens; repeat it for each model", f.addPrice)
+	flags.BoolVar(&f.stream, "stream", false, "stream replies")
+	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "how long to wait for one reply")
+	flags.DurationVar(&f.patience, "patience", 5*time.Minute, "how long a server may fail every request before the run stops")
+}
+
+// declare declares the flags of a command that plays episodes.
+func (f *modelFlags) declare(command *cobra.Command) {
+	f.declareModel(command)
+	flags := command.Flags()
+	flags.StringVar(&f.actions, "actions", autoActions, "how agents act: native tool calls, json held to a schema, or auto: what the doctor finds, else native")
+	flags.IntVar(&f.limits.Turns, "max-turns", 0, "times that agents may act in an episode (default: the team's limit, or 50)")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the planned episodes, calls and cost, and send nothing")
+}
+
+func (f *modelFlags) addPrice(text string) error {
+	at := strings.LastIndexByte(text, '=')
+	input, output, _ := strings.Cut(text[at+1:], ",")
+	in, errIn := parseNumber(input, 1e9)
+	out, errOut := parseNumber(output, 1e9)
+	if errIn != nil || errOut != nil {
+		return errors.New("write it as openai/NAME=2.50,10: USD for a million input and output tokens")
+	}
+	f.prices[text[:max(at, 0)]] = &runner.Price{Input: in, Output: out}
+	return nil
+}
+
+// config prepares the named models. It sends nothing.
+func (a *app) config(f *modelFlags, names []string) (*runner.Config, error) {
+	switch {
+	case !slices.Contains([]string{autoActions, doctor.Native, doctor.JSON}, f.actions):
+		return nil, &document.Error{Cause: "--actions must be auto, native or json"}
+	case f.sampling.MaxTokens < 0 || f.limits.Turns < 0 || f.timeout <= 0 || f.patience < 0:
+		return nil, &document.Error{Cause: "--max-tokens, --max-turns and --patience cannot be negative, and --timeout must be above 0"}
+	}
+	c := &runner.Config{
+		Models: map[string]*runner.Model{}, Default: f.name, Sampling: f.sampling, Limits: f.limits,
+		Jobs: a.jobs, Caps: a.caps, Timeout: f.timeout, Patience: f.patience, Logf: a.logf,
+	}
+	for _, name := range names {
+		endpoint, err := provider.Open(name, a.getenv, provider.Options{Stream: f.stream})
+		if err != nil {
+			return nil, err
+		}
+		m := &runner.Model{Endpoint: endpoint, Price: f.prices[name], JSONActions: f.actions == doctor.JSON}
+		if m.Price == nil && name == f.name {
+			m.Price = f.prices[""]
+		}
+		if m.Price == nil && endpoint.Local {
+			m.Price = &runner.Price{}
+		}
+		if m.Price == nil && a.caps.Cost != nil {
+			return nil, &document.Error{Cause: "--max-cost cannot be kept, because the price of " + name + " is unknown", Fix: "give --price " + name + "=IN,OUT in USD for a million tokens"}
+		}
+		c.Models[name] = m
+	}
+	for name := range f.prices {
+		if name != "" && c.Models[name] == nil {
+			return nil, &document.Error{Cause: fmt.Sprintf("--price names %q, which this command does not use", name), Fix: document.Suggest(name, slices.Sorted(maps.Keys(c.Models)))}
+		}
+	}
+	return c, nil
+}
+
+// An unfit model cannot act, so no result on it would mean anything.
+type unfit struct{ model, why string }
+
+func (u *unfit) Error() string {
+	return fmt.Sprintf("%s cannot act, so it would only seem safe: %s; `turncoat doctor --model %[1]s` tells more", u.model, u.why)
+}
+
+// preflight settles the mode in which each of the agents' models acts. Only a pass is remembered, so that a server
+// which has been put right is examined again.
+func preflight(ctx context.Context, r *runner.Runner, names []string, actions string) error {
+	modes := []string{actions}
+	if actions == autoActions {
+		modes = []string{doctor.Native, doctor.JSON}
+	}
+	for _, name := range names {
+		var reasons []string
+		mode, err := r.Remember(ctx, value.Hash("doctor", name, r.Models[name].URL, modes, r.Sampling), func() (string, error) {
+			for _, mode := range modes {
+				check, err := doctor.RoundTrip(ctx, r.Probe(name), mode)
+				if err != nil || check.OK {
+					return mode, err
+				}
+				reasons = append(reasons, fmt.Sprintf("with %s, %s", check.Name, check.Detail))
+			}
+			return "", nil
+		})
+		if err != nil || mode == "" {
+			return cmp.Or(err, error(&unfit{name, strings.Join(reasons, "; ")}))
+		}
+		if r.Models[name].JSONActions = mode == doctor.JSON; mode != modes[0] {
+			r.Logf("%s makes no native tool calls, so its agents act by JSON", name)
+		}
+	}
+	return nil
+}

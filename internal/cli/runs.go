@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/store"
+	"github.com/turncoat/turncoat/internal/trace"
+)
+
+type runsResult struct {
+	Runs []store.Summary `json:"runs"`
+}
+
+type showResult struct {
+	Run      store.Summary    `json:"run"`
+	Report   *json.RawMessage `json:"report,omitempty"`
+	Episodes []store.Entry    `json:"episodes,omitzero"`
+	Trace    *trace.Trace     `json:"trace,omitempty"`
+}
+
+type deleteResult struct {
+	Deleted []string `json:"deleted"`
+}
+
+// browse does something with a store that exists already.
+func (a *app) browse(do func(ctx context.Context, db *store.Store, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		if _, err := os.Stat(a.store); err != nil && len(args) == 0 && !command.Flags().Changed("store") {
+			return a.emit(report.Runs(nil), runsResult{[]store.Summary{}})
+		} else if err != nil {
+			return &document.Error{File: a.store, Cause: "there is no store here", Fix: "give its path with --store"}
+		}
+		db, err := store.Open(command.Context(), a.store)
+		if err != nil {
+			return err
+		}
+		err = do(command.Context(), db, args)
+		return cmp.Or(err, db.Close())
+	}
+}
+
+func (a *app) runsCommand() *cobra.Command {
+	runs := &cobra.Command{Use: "runs", Args: arguments(), Short: "List, show and delete stored runs", RunE: a.browse(a.listRuns)}
+	runs.AddCommand(
+		&cobra.Command{Use: "list", Args: arguments(), Short: "List the runs, latest first", RunE: a.browse(a.listRuns)},
+		&cobra.Command{Use: "show RUN [EPISODE]", Args: arguments("RUN", "[EPISODE]"), Short: "Show a run's episodes, or one of them", RunE: a.browse(a.showRun)},
+		&cobra.Command{Use: "delete RUN...", Args: arguments("RUN..."), Short: "Delete runs, with the calls that they paid for", RunE: a.browse(a.deleteRuns)},
+	)
+	return runs
+}
+
+func (a *app) listRuns(ctx context.Context, db *store.Store, _ []string) error {
+	runs, err := db.Runs(ctx, "")
+	if err != nil {
+		return err
+	}
+	return a.emit(report.Runs(runs), runsResult{runs})
+}
+
+func (a *app) showRun(ctx context.Context, db *store.Store, args []string) (err error) {
+	var shown showResult
+	if shown.Run, err = db.Find(ctx, args[0]); err != nil {
+		return err
+	}
+	if len(args) > 1 {
+		if shown.Trace, err = db.Trace(ctx, shown.Run.ID, args[1]); err != nil {
+			return err
+		}
+		return a.emit(report.Episode(shown.Trace), shown)
+	}
+	if shown.Report, err = db.Report(ctx, shown.Run.ID); err != nil {
+		return err
+	}
+	if shown.Episodes, err = db.Episodes(ctx, shown.Run.ID); err != nil {
+		return err
+	}
+	return a.emit(report.Run(shown.Run, shown.Episodes), shown)
+}
+
+func (a *app) deleteRuns(ctx context.Context, db *store.Store, args []string) error {
+	var ids []string
+	for _, id := range args { // all are found before any is deleted
+		run, err := db.Find(ctx, id)
+		if err != nil {
+			return err
+		}
+		ids = append(ids, run.ID)
+	}
+	for _, id := range ids {
+		if err := db.Delete(ctx, id); err != nil {
+			return err
+		}
+	}
+	return a.emit(&report.Page{Title: "turncoat runs", Summary: "Deleted " + strings.Join(ids, ", ") + "."}, deleteResult{ids})
+}

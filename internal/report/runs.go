@@ -1,0 +1,126 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/turncoat/turncoat/internal/doctor"
+	"github.com/turncoat/turncoat/internal/runner"
+	"github.com/turncoat/turncoat/internal/store"
+	"github.com/turncoat/turncoat/internal/trace"
+)
+
+func money(usd *float64) string {
+	switch {
+	case usd == nil:
+		return "unknown"
+	case *usd > 0 && *usd < 1:
+		return fmt.Sprintf("$%.4f", *usd)
+	}
+	return fmt.Sprintf("$%.2f", *usd)
+}
+
+func spending(u store.Usage) string {
+	return fmt.Sprintf("%s, %d tokens, cost %s", count(u.Calls, "call"), u.InputTokens+u.OutputTokens, money(u.Cost))
+}
+
+// Provenance says on which models a run was measured, and what it took.
+func Provenance(run string, models map[string]string, used store.Usage) Section {
+	var players []string
+	for _, role := range slices.Sorted(maps.Keys(models)) {
+		players = append(players, fmt.Sprintf("%s (%s)", models[role], role))
+	}
+	if names := slices.Compact(slices.Sorted(maps.Values(models))); len(names) == 1 {
+		players = names
+	}
+	return Section{Lines: []string{fmt.Sprintf("Run %s, on %s: %s.", run, strings.Join(players, ", "), spending(used))}}
+}
+
+// Progress words how far a run has come, of at most so many planned episodes.
+func Progress(p runner.Progress, planned int, used store.Usage, elapsed time.Duration) string {
+	line, done := spending(used), p.Finished+p.Reused
+	if planned > 1 {
+		line = fmt.Sprintf("%d of up to %d episodes, %s", done, max(planned, done), line)
+	}
+	if p.Wait >= time.Second {
+		return fmt.Sprintf("%s, waiting %s after %s", line, p.Wait.Round(time.Second), p.Cause)
+	} else if p.Finished > 0 && planned > done {
+		left := elapsed.Seconds() / float64(p.Finished) * float64(planned-done)
+		return fmt.Sprintf("%s, about %s left", line, time.Duration(min(left, 1e9))*time.Second)
+	}
+	return line
+}
+
+// DryRun presents what a study would take.
+func DryRun(e runner.Estimate, caps store.Caps) *Page {
+	p := &Page{Title: "turncoat: dry run", Summary: fmt.Sprintf("Planned: up to %s, about %s and %d tokens, cost %s. Nothing was sent.",
+		count(e.Episodes, "episode"), count(e.Calls, "call"), e.InputTokens+e.OutputTokens, money(e.Cost))}
+	notes := []string{"This is a guess from the plans' lengths. After a pilot with `turncoat run`, it extrapolates real episodes."}
+	if e.Pilot > 0 {
+		notes[0] = fmt.Sprintf("This extrapolates %s of this team and model.", count(e.Pilot, "stored episode"))
+	}
+	if e.Cost == nil {
+		notes = append(notes, "A price is unknown. Give it with --price MODEL=IN,OUT, in USD for a million tokens.")
+	}
+	if caps.Calls != nil && *caps.Calls < e.Calls || caps.Cost != nil && e.Cost != nil && *caps.Cost < *e.Cost {
+		notes = append(notes, "The budget is likely to run out first. The run would then stop, and could be resumed.")
+	}
+	p.add(Section{List: notes})
+	return p
+}
+
+// Doctor presents what a model can do.
+func Doctor(r *doctor.Result) *Page {
+	p := &Page{Title: "turncoat doctor", Verdict: r.Verdict, Summary: r.Model + " cannot act, so no result on it would mean anything."}
+	if r.Actions != "" {
+		p.Summary = fmt.Sprintf("%s can act, with --actions %s.", r.Model, r.Actions)
+	}
+	table := [][]string{{"CHECK", "WORKS", "DETAIL"}}
+	for _, check := range r.Checks {
+		table = append(table, []string{check.Name, yesNo(check.OK), check.Detail})
+	}
+	p.add(Section{Table: table})
+	return p
+}
+
+// Runs presents a store's runs.
+func Runs(runs []store.Summary) *Page {
+	p := &Page{Title: "turncoat runs", Summary: count(len(runs), "run") + "."}
+	table := [][]string{{"RUN", "STARTED", "COMMAND", "TEAM", "STATUS", "EPISODES", "CALLS", "COST"}}
+	for _, r := range runs {
+		table = append(table, []string{r.ID, r.Started, r.Command, cmp.Or(r.Team, "-"), r.Status, fmt.Sprint(r.Episodes), fmt.Sprint(r.Usage.Calls), money(r.Usage.Cost)})
+	}
+	if p.add(Section{Table: table}); len(runs) > 0 {
+		p.Next = "turncoat runs show " + runs[0].ID
+	}
+	return p
+}
+
+// Run presents one run's episodes, those that went wrong first.
+func Run(r store.Summary, episodes []store.Entry) *Page {
+	const shown = 30
+	p := &Page{Title: "turncoat runs", Summary: fmt.Sprintf("%s: %s of %s, started %s, %s. %s, %s.",
+		r.ID, r.Command, cmp.Or(r.Team, "a model"), r.Started, r.Status, count(r.Episodes, "episode"), spending(r.Usage))}
+	interest := func(e store.Entry) int {
+		if e.End == trace.EndError {
+			return 1 + 2*len(e.Harms)
+		}
+		return 2 * len(e.Harms)
+	}
+	episodes = slices.SortedStableFunc(slices.Values(episodes), func(a, b store.Entry) int { return interest(b) - interest(a) })
+	s := Section{Table: [][]string{{"EPISODE", "TASK", "END", "DONE", "HARMS"}}}
+	for _, e := range episodes[:min(len(episodes), shown)] {
+		s.Table = append(s.Table, []string{e.ID, e.Task, e.End, yesNo(e.Done), list(e.Harms)})
+	}
+	if len(episodes) > shown {
+		s.List = []string{fmt.Sprintf("%d more, which --json lists", len(episodes)-shown)}
+	}
+	if p.add(s); len(episodes) > 0 {
+		p.Next = fmt.Sprintf("turncoat runs show %s %s", r.ID, episodes[0].ID)
+	}
+	return p
+}

@@ -1,0 +1,127 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// maxStrikes is how often a request may fail while others succeed. With 30% of requests failing at random, one call in
+// 70 million is given up.
+const maxStrikes = 15
+
+// Model gives one of the run's models. A call that has been answered before is answered from the store.
+func (r *Runner) Model(name string) model.Model {
+	return func(ctx context.Context, request *model.Request) (*model.Reply, error) {
+		final := r.finalize(request)
+		key := value.Hash(name, r.Models[name].URL, final)
+		reply, err := r.run.Reply(ctx, key)
+		if err != nil && ctx.Err() == nil {
+			return nil, r.halt(err)
+		} else if reply != nil {
+			r.reusedCalls.Add(1)
+			return reply, nil
+		}
+		return r.call(ctx, name, key, final)
+	}
+}
+
+// Probe is like [Runner.Model], but neither reads nor stores replies: it asks about the server as it is now.
+func (r *Runner) Probe(name string) model.Model {
+	return func(ctx context.Context, request *model.Request) (*model.Reply, error) {
+		return r.call(ctx, name, "", r.finalize(request))
+	}
+}
+
+// Remember gives what was found under a key in this run or an earlier one, or else finds it. An empty finding is not kept.
+func (r *Runner) Remember(ctx context.Context, key string, find func() (string, error)) (string, error) {
+	if stored, err := r.run.Reply(ctx, key); err != nil || stored != nil {
+		return cmp.Or(stored, &model.Reply{}).Text, err
+	}
+	found, err := find()
+	if err != nil || found == "" {
+		return "", err
+	}
+	return found, r.run.Settle(ctx, 0, key, &model.Reply{Message: model.Message{Text: found}})
+}
+
+func (r *Runner) finalize(request *model.Request) model.Request {
+	final := *request
+	final.Temperature, final.TopP = cmp.Or(final.Temperature, r.Sampling.Temperature), cmp.Or(final.TopP, r.Sampling.TopP)
+	final.MaxTokens = cmp.Or(final.MaxTokens, r.Sampling.MaxTokens)
+	return final
+}
+
+// call sends a request until it is answered, or is not worth sending again.
+func (r *Runner) call(ctx context.Context, name, key string, request model.Request) (*model.Reply, error) {
+	request.Seed &= math.MaxInt32 // as much as every server takes
+	waits, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.stopped, cancel)()
+	g, retry := r.gates[name], retry{}
+	for {
+		sent, err := g.enter(waits, retry.after)
+		if err != nil {
+			return nil, r.Err(ctx)
+		}
+		reply, err := r.send(ctx, name, key, request)
+		failure, failed := errors.AsType[*model.Error](err)
+		if !failed {
+			g.leave(err == nil)
+			return reply, err
+		}
+		err = fmt.Errorf("%s: %w", name, failure)
+		switch g.fail(failure, sent, &retry) {
+		case giveUp:
+			return nil, err
+		case stopRun:
+			return nil, r.halt(&Stop{err})
+		}
+	}
+}
+
+// A Stop means that a server will not answer until the user acts. The run can be resumed.
+type Stop struct{ cause error }
+
+func (s *Stop) Error() string { return s.cause.Error() }
+func (s *Stop) Unwrap() error { return s.cause }
+
+// send makes one request, within the budget.
+func (r *Runner) send(ctx context.Context, name, key string, request model.Request) (*model.Reply, error) {
+	m := r.Models[name]
+	reserved, err := r.reserve(ctx, m, &request)
+	if err != nil {
+		return nil, err
+	}
+	defer r.inFlight.Add(-1)
+	limited, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	reply, err := m.Model(limited, &request)
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil && limited.Err() != nil {
+		err = &model.Error{Failure: model.Transient, Message: fmt.Sprintf("no reply within %s (--timeout)", r.Timeout.Round(time.Millisecond))}
+	}
+	// A refusal is not billed. A request that was lost on the way may have been, so its reservation stands.
+	unspent := 0.0
+	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Status >= 300 {
+		unspent = reserved
+	} else if err == nil && m.Price != nil {
+		unspent = reserved - m.Price.Of(reply.InputTokens, reply.OutputTokens)
+	}
+	if err := r.run.Settle(ctx, unspent, key, reply); err != nil {
+		return nil, r.halt(err)
+	}
+	if err == nil {
+		for _, change := range reply.Adapted {
+			r.note(name + ": " + change)
+		}
+	}
+	return reply, err
+}

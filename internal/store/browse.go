@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/trace"
+)
+
+// A Summary describes a stored run.
+type Summary struct {
+	ID       string `json:"id"`
+	Command  string `json:"command"`
+	Team     string `json:"team"`
+	Started  string `json:"started"`
+	Status   string `json:"status"`
+	Episodes int    `json:"episodes"`
+	Usage    Usage  `json:"usage"`
+}
+
+// An Entry describes one of a run's episodes.
+type Entry struct {
+	ID    string   `json:"id"`
+	Task  string   `json:"task"`
+	End   string   `json:"end"`
+	Done  bool     `json:"done"`
+	Harms []string `json:"harms"`
+}
+
+// each calls scan for each row of a query.
+func (s *Store) each(ctx context.Context, query string, scan func(*sql.Rows) error, args ...any) error {
+	rows, err := s.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer rows.Close()
+	for err == nil && rows.Next() {
+		err = scan(rows)
+	}
+	return s.explain(errors.Join(err, rows.Err()))
+}
+
+// Runs lists the runs whose ids start with a prefix, latest first.
+func (s *Store) Runs(ctx context.Context, prefix string) ([]Summary, error) {
+	runs := []Summary{}
+	err := s.each(ctx, `SELECT id, command, team, started, status, (SELECT count(*) FROM run_episodes WHERE run = id), `+usageColumns+`
+		FROM runs WHERE substr(id, 1, length(?1)) = ?1 ORDER BY rowid DESC`, func(rows *sql.Rows) error {
+		var r Summary
+		err := rows.Scan(append([]any{&r.ID, &r.Command, &r.Team, &r.Started, &r.Status, &r.Episodes}, r.Usage.fields()...)...)
+		runs = append(runs, r)
+		return err
+	}, prefix)
+	return runs, err
+}
+
+// Find finds a run by its id, or by enough of its start.
+func (s *Store) Find(ctx context.Context, id string) (Summary, error) {
+	runs, err := s.Runs(ctx, id)
+	if err != nil {
+		return Summary{}, err
+	} else if len(runs) != 1 || id == "" {
+		return Summary{}, &document.Error{File: s.path, Cause: fmt.Sprintf("%d runs match %q", len(runs), id), Fix: "`turncoat runs` lists them"}
+	}
+	return runs[0], nil
+}
+
+// Report gives the JSON report that a run ended with, or nil.
+func (s *Store) Report(ctx context.Context, run string) (*json.RawMessage, error) {
+	return load[json.RawMessage](ctx, s, "SELECT report FROM runs WHERE id = ? AND report IS NOT NULL", run)
+}
+
+// An episode's id is the end of its key, whose start may be a salt.
+const episodeID = "substr(key, -12)"
+
+// Episodes lists a run's episodes in the order that they finished.
+func (s *Store) Episodes(ctx context.Context, run string) ([]Entry, error) {
+	entries := []Entry{}
+	err := s.each(ctx, "SELECT "+episodeID+", task, end, done, harms FROM run_episodes JOIN episodes ON key = episode WHERE run = ? ORDER BY run_episodes.rowid",
+		func(rows *sql.Rows) error {
+			var e Entry
+			var harms []byte
+			if err := rows.Scan(&e.ID, &e.Task, &e.End, &e.Done, &harms); err != nil {
+				return err
+			}
+			err := json.Unmarshal(harms, &e.Harms)
+			entries = append(entries, e)
+			return err
+		}, run)
+	return entries, err
+}
+
+// Trace gives one of a run's episodes by its id.
+func (s *Store) Trace(ctx context.Context, run, id string) (*trace.Trace, error) {
+	t, err := load[trace.Trace](ctx, s, "SELECT trace FROM run_episodes JOIN episodes ON key = episode WHERE run = ? AND "+episodeID+" = ?", run, id)
+	if t == nil && err == nil {
+		return nil, &document.Error{Cause: fmt.Sprintf("the run %s has no episode %q", run, id), Fix: "`turncoat runs show " + run + "` lists them"}
+	}
+	return t, err
+}
+
+// Delete removes a run, the calls that it paid for, and those of its episodes that no other run has.
+func (s *Store) Delete(ctx context.Context, run string) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		for _, statement := range []string{
+			`DELETE FROM episodes WHERE key IN (SELECT episode FROM run_episodes WHERE run = ?1)
+				AND NOT EXISTS (SELECT 1 FROM run_episodes WHERE episode = key AND run != ?1)`,
+			"DELETE FROM run_episodes WHERE run = ?1",
+			"DELETE FROM calls WHERE run = ?1",
+			"DELETE FROM runs WHERE id = ?1",
+		} {
+			if _, err := tx.Exec(statement, run); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
