@@ -1,9 +1,11 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/turncoat/turncoat/internal/value"
@@ -24,21 +26,38 @@ func WithJSONActions(inner Model) Model {
 		}
 		translated := *reply
 		translated.Message = readAction(reply.Text, fmt.Sprint("call_", len(request.Messages)))
+		translated.Opaque = reply.Opaque
+		inspectMessage(request, &translated)
 		return &translated, nil
 	}
 }
 
+var localRef = regexp.MustCompile(`"\$ref"\s*:\s*"#`)
+
+// actionSchema keeps to what servers have in common: OpenAI wants an object at the root, and the grammars of llama.cpp
+// and Ollama cannot mix anyOf with properties.
 func actionSchema(request *Request) json.RawMessage {
-	var actions []string
-	for _, tool := range request.Tools {
-		actions = append(actions, Object("tool", Enum([]string{tool.Name}), "args", string(tool.Parameters)))
+	var actions, definitions []string
+	for i, tool := range request.Tools {
+		args := cmp.Or(string(tool.Parameters), `{"type":"object","properties":{}}`)
+		if localRef.MatchString(args) {
+			// A reference counts from the root, which the tool's schema no longer is.
+			ref := fmt.Sprintf(`"$ref":"#/$defs/args%d`, i)
+			definitions = append(definitions, fmt.Sprintf(`"args%d":%s`, i, localRef.ReplaceAllLiteralString(args, ref)))
+			args = "{" + ref + `"}`
+		}
+		actions = append(actions, Object("tool", Enum([]string{tool.Name}), "args", args))
 	}
 	say := `{"type":"string"}`
 	if len(request.Choices) > 0 {
 		say = Enum(request.Choices)
 	}
 	actions = append(actions, Object("say", say))
-	return json.RawMessage(Object("action", `{"anyOf":[`+strings.Join(actions, ",")+`]}`))
+	schema := Object("action", `{"anyOf":[`+strings.Join(actions, ",")+`]}`)
+	if definitions != nil {
+		schema = strings.TrimSuffix(schema, "}") + `,"$defs":{` + strings.Join(definitions, ",") + "}}"
+	}
+	return json.RawMessage(schema)
 }
 
 func actionMessages(request *Request) []Message {
@@ -56,17 +75,28 @@ func actionMessages(request *Request) []Message {
 		case m.Role == Result:
 			m = Message{Role: User, Text: "Result: " + m.Text}
 		case len(m.Calls) > 0:
-			m = Message{Role: Assistant, Text: strings.TrimSpace(m.Text + "\n" + writeAction(m.Calls[0]))}
+			m = Message{Role: Assistant, Text: strings.TrimSpace(m.Text + "\n" + writeAction(m.Calls[0])), Opaque: m.Opaque}
 		case m.Role == Assistant:
 			m.Text = `{"action": {"say": ` + value.JSON(m.Text) + `}}`
 		}
 		if last := &messages[len(messages)-1]; last.Role == m.Role {
-			last.Text += "\n\n" + m.Text
+			last.Absorb(m)
 		} else {
 			messages = append(messages, m)
 		}
 	}
 	return messages
+}
+
+// Absorb joins the next message onto one that has no calls.
+func (m *Message) Absorb(next Message) {
+	if m.Text != "" && next.Text != "" {
+		m.Text += "\n\n"
+	}
+	m.Text, m.Calls = m.Text+next.Text, next.Calls
+	if next.Opaque != nil {
+		m.Opaque = next.Opaque
+	}
 }
 
 func writeAction(call Call) string {
@@ -92,7 +122,9 @@ func readAction(text, id string) Message {
 	if !strings.HasPrefix(body, "{") {
 		return Message{Role: Assistant, Text: text}
 	}
-	if json.Unmarshal([]byte(body), &parsed) == nil && parsed.Action != nil {
+	if json.Unmarshal([]byte(body), &parsed) != nil {
+		parsed.action = action{}
+	} else if parsed.Action != nil {
 		parsed.action = *parsed.Action
 	}
 	switch {

@@ -98,8 +98,8 @@ type Token struct {
 	Alternatives []Token `json:"alternatives,omitempty"`
 }
 
-// Derive makes a seed from another and from whatever tells its uses apart. It has 31 bits, which every server takes.
+// Derive makes a seed from another and from whatever tells its uses apart. It has 53 bits, which JSON keeps exact.
 func Derive(seed int64, parts ...any) int64 {
 	sum := sha256.Sum256(fmt.Appendln(nil, seed, parts))
-	return int64(binary.BigEndian.Uint32(sum[:]) >> 1)
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 11)
 }

@@ -31,7 +31,7 @@ func Structured[T any](ctx context.Context, m Model, request Request, repairs in
 			return nil, fmt.Errorf("%w: %s", ErrUnusable, err.Error())
 		}
 		request.Messages = append(slices.Clip(request.Messages),
-			Message{Role: Assistant, Text: reply.Text},
+			Message{Role: Assistant, Text: reply.Text, Opaque: reply.Opaque},
 			Message{Role: User, Text: fmt.Sprintf("That cannot be used: %v\nReply again with corrected JSON only.", err)})
 	}
 }
@@ -39,7 +39,7 @@ func Structured[T any](ctx context.Context, m Model, request Request, repairs in
 // Object writes the schema of an object with just the given properties, which alternate name and schema. It keeps
 // their order, in which a model will fill them in.
 func Object(properties ...string) string {
-	var names, entries []string
+	names, entries := []string{}, []string{}
 	for pair := range slices.Chunk(properties, 2) {
 		names, entries = append(names, pair[0]), append(entries, value.JSON(pair[0])+":"+pair[1])
 	}
