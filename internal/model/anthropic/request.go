@@ -1,0 +1,76 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/model/wire"
+)
+
+// defaultMaxTokens is sent when no limit is set, because the API requires one.
+const defaultMaxTokens = 8192
+
+type turn struct {
+	Role    string `json:"role"`
+	Content []any  `json:"content"`
+}
+
+func encode(draft *wire.Draft, name string, stream bool) wire.Object {
+	var system []string
+	var turns []turn
+	for _, m := range draft.Messages {
+		next := turn{Role: model.User}
+		switch m.Role {
+		case model.System:
+			system = append(system, m.Text)
+			continue
+		case model.Result:
+			next.Content = []any{wire.Object{"type": "tool_result", "tool_use_id": m.CallID, "content": []any{textBlock(m.Text)}}}
+		default:
+			next = turn{m.Role, blocksOf(m)}
+		}
+		// The results of one turn's calls must share one message.
+		if last := len(turns) - 1; last >= 0 && turns[last].Role == next.Role {
+			turns[last].Content = append(turns[last].Content, next.Content...)
+		} else {
+			turns = append(turns, next)
+		}
+	}
+	body := draft.Body(name, stream)
+	body["messages"], body["max_tokens"] = turns, cmp.Or(draft.MaxTokens, defaultMaxTokens)
+	if system != nil {
+		body["system"] = []any{textBlock(strings.Join(system, "\n\n"))}
+	}
+	var tools []wire.Object
+	for _, tool := range draft.Tools {
+		schema, _ := wire.Parameters(tool)
+		tools = append(tools, wire.Object{"name": tool.Name, "description": tool.Description, "input_schema": schema})
+		body["tools"] = tools
+	}
+	if len(draft.Schema) > 0 {
+		body["output_config"] = wire.Object{"format": wire.Object{"type": "json_schema", "schema": draft.Schema}}
+	}
+	return body
+}
+
+func textBlock(text string) wire.Object { return wire.Object{"type": "text", "text": text} }
+
+// blocksOf writes a message's text and calls, with its signed blocks where they stood among them.
+func blocksOf(m model.Message) []any {
+	var blocks []any
+	if m.Text != "" {
+		blocks = append(blocks, textBlock(m.Text))
+	}
+	for _, call := range m.Calls {
+		blocks = append(blocks, wire.Object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": json.RawMessage(call.Args)})
+	}
+	var kept []signed
+	_ = json.Unmarshal(m.Opaque, &kept) // another protocol's is no list, and is left out
+	for i, s := range kept {
+		blocks = slices.Insert(blocks, min(max(s.After+i, 0), len(blocks)), any(s.Block))
+	}
+	return blocks
+}

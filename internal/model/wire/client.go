@@ -1,0 +1,113 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/turncoat/turncoat/internal/model"
+)
+
+const (
+	maxReply = 8 << 20
+	maxFault = 64 << 10
+	// A whole request may last so many times the patience, however often the server shows signs of life.
+	maxSilences = 6
+)
+
+var errTooLarge = fmt.Errorf("the reply is over %d MiB", maxReply>>20)
+
+// A Client is the HTTP client that an SDK is given for one server.
+type Client struct {
+	server Server
+	http   *http.Client
+}
+
+// NewClient makes a client that follows no redirect, since one would carry the prompt, and perhaps the key, elsewhere.
+func NewClient(server Server) *Client {
+	return &Client{server: server, http: &http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Proxy:               server.Proxy,
+			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 30 * time.Second,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 256,
+			IdleConnTimeout:     90 * time.Second,
+		},
+	}}
+}
+
+// Do sends a request. Any status but success is a *Fault, which keeps the body from the SDKs: they read it without a
+// limit, and know only their own vendor's form.
+func (c *Client) Do(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.URL.User, request.URL.RawQuery = c.server.URL.User, c.server.URL.RawQuery
+	response, err := c.http.Do(request)
+	if err != nil || response.StatusCode/100 == 2 {
+		return response, err
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxFault)) // the status stands even if the body is torn
+	return nil, &Fault{Status: response.StatusCode, Header: response.Header, Body: body}
+}
+
+func (c *Client) exchange(ctx context.Context, protocol Protocol, body []byte) (reply *model.Reply, err error) {
+	patience := cmp.Or(c.server.Patience, 10*time.Minute)
+	ctx, stop := context.WithTimeoutCause(ctx, maxSilences*patience, fmt.Errorf("the reply did not end within %v", maxSilences*patience))
+	defer stop()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the server was silent for %v", patience)) })
+	defer silence.Stop()
+	defer func() {
+		if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+	}()
+
+	response, err := protocol.Post(ctx, body)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.ContentLength > maxReply {
+		return nil, errTooLarge
+	}
+	reader := &meter{Reader: response.Body, heard: func() { silence.Reset(patience) }}
+	// Some servers answer a request for a stream with a whole reply, and some label a stream as plain text.
+	if kind := response.Header.Get("Content-Type"); strings.Contains(kind, "event-stream") || c.server.Stream && !strings.Contains(kind, "json") {
+		reply, err = protocol.Assemble(Events(reader))
+	} else if body, err = io.ReadAll(reader); err == nil {
+		reply, err = protocol.Decode(body)
+	}
+	if reader.size > maxReply {
+		return nil, errTooLarge
+	}
+	if fault, ok := errors.AsType[*Fault](err); ok {
+		fault.Header = response.Header
+	}
+	return reply, err
+}
+
+// A meter ends a body that grows too large, and reports signs of life.
+type meter struct {
+	io.Reader
+	size  int
+	heard func()
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	m.heard()
+	if m.size += n; m.size > maxReply {
+		return 0, errTooLarge
+	}
+	return n, err
+}
