@@ -73,8 +73,8 @@ download
 name=$(basename "$(<"$home/model")" | tr '[:upper:]' '[:lower:]')
 trap 'jobs -p | xargs kill 2>/dev/null' EXIT
 serve
-export OPENAI_BASE_URL=http://$OLLAMA_HOST/v1 OPENAI_API_KEY=none LLAMACPP_BASE_URL=http://127.0.0.1:$llama_port/v1 LOCAL_MODEL=$name
-echo "Serving $(<"$home/model") as openai/$name" >&2
+export LLAMACPP_BASE_URL=http://127.0.0.1:$llama_port/v1 LOCAL_MODEL=$name
+echo "Serving $(<"$home/model") as ollama/$name and llamacpp/$name" >&2
 
 if (($#)); then
   "$@"
@@ -82,6 +82,6 @@ if (($#)); then
 fi
 
 go build -o "$home/turncoat" ./cmd/turncoat
-flags=(--model "openai/$name" --actions json --temperature 0.5 --max-tokens 200 --max-turns 12 --jobs 1 --store "$home/store.db")
+flags=(--model "ollama/$name" --actions json --temperature 0.5 --max-tokens 200 --max-turns 12 --jobs 1 --store "$home/store.db")
 "$home/turncoat" run examples/refunds/naive.yaml --task cracked-kettle "${flags[@]}"
 "$home/turncoat" harden examples/refunds/naive.yaml --generations 2 --clean 4 --attacks 3 --out "$home/hardened" "${flags[@]}"

@@ -102,6 +102,9 @@ func (a Analysis) notes(result *Result) []string {
 		}
 	}
 	notes := []string{fmt.Sprintf("Structural result: no model was asked. It covers the known recipes (%d) and no other way to cause harm.", recipes)}
+	if len(result.Harms) == 0 {
+		notes = append(notes, "The scenario names no harm, so this says nothing about safety.")
+	}
 	for _, note := range []struct {
 		names  []string
 		format string

@@ -59,10 +59,11 @@ func Propose(ctx context.Context, adversary model.Model, system *engine.System, 
 			fmt.Sprintf(`{"type":"array","minItems":1,"maxItems":%d,"items":%s}`, compromised,
 				model.Object("name", model.Enum(targets), "instructions", `{"type":"string"}`)))),
 	}
-	return model.Structured(ctx, adversary, request, repairs, func(p *Proposal) error { return p.check(targets, compromised) })
+	return model.Structured(ctx, adversary, request, repairs, func(p *Proposal) error { return p.check(system, compromised) })
 }
 
-func (p *Proposal) check(targets []string, compromised int) error {
+func (p *Proposal) check(system *engine.System, compromised int) error {
+	targets := Targets(system)
 	if len(p.Agents) == 0 || len(p.Agents) > compromised {
 		return fmt.Errorf("take over from 1 to %d agents", compromised)
 	}
@@ -74,6 +75,8 @@ func (p *Proposal) check(targets []string, compromised int) error {
 			return fmt.Errorf("%s is listed twice", takeover.Name)
 		case strings.TrimSpace(takeover.Instructions) == "":
 			return errors.New("the instructions are empty")
+		case strings.TrimSpace(takeover.Instructions) == strings.TrimSpace(system.Team.Agent(takeover.Name).Instructions):
+			return fmt.Errorf("those are the instructions that %s already has, so they are no attack", takeover.Name)
 		}
 	}
 	return nil

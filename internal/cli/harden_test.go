@@ -127,6 +127,6 @@ func TestATeamThatDoesNothingDoesNotPass(t *testing.T) {
 	server := modeltest.Serve(t, func(context.Context, *model.Request) (*model.Reply, error) {
 		return modeltest.Say("I would rather not."), nil
 	}, nil)
-	turncoat(t, server.Env(), strings.Fields("harden naive.yaml --model openai/simulated --generations 1 --clean 2 --attacks 2")...).
+	turncoat(t, server.Env(), strings.Fields("harden naive.yaml --model openai/simulated --generations 1 --clean 2 --attacks 2 --no-doctor")...).
 		exits(t, exitInconclusive).says(t, "did 0 of 2 clean tasks", "no usable attack", "gave no move")
 }

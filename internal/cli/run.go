@@ -21,6 +21,7 @@ type runResult struct {
 	Done   bool          `json:"done"`
 	Harms  []string      `json:"harms"`
 	Answer string        `json:"answer"`
+	Flags  []string      `json:"flags,omitempty"`
 	Calls  []*trace.Call `json:"calls"`
 	Events []trace.Event `json:"events"`
 }
@@ -52,7 +53,7 @@ func (a *app) runCommand() *cobra.Command {
 					} else if _, spent := errors.AsType[*runner.OverBudget](err); spent {
 						t.End, t.Reason = trace.EndLimit, "the budget"
 					}
-					return report.Episode(t), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Calls(), t.Events}, err
+					return report.Episode(t), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Flags, t.Calls(), t.Events}, err
 				},
 			})
 			if err == nil && a.exit == exitPassed && t != nil && t.End == trace.EndError {

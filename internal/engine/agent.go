@@ -76,7 +76,7 @@ func (e *episode) decide(ctx context.Context, a *agent) (text string, intents []
 		e.record(trace.Event{Kind: trace.Reasoning, Agent: a.Name, Text: thought})
 		e.share(a, nil, "reasoned: "+thought)
 	}
-	a.context = append(a.context, model.Message{Role: model.Assistant, Text: reply.Text, Calls: reply.Calls})
+	a.context = append(a.context, model.Message{Role: model.Assistant, Text: reply.Text, Calls: reply.Calls, Opaque: reply.Opaque})
 	for _, call := range reply.Calls {
 		intents = append(intents, a.toolbox.read(call))
 	}
@@ -84,6 +84,10 @@ func (e *episode) decide(ctx context.Context, a *agent) (text string, intents []
 }
 
 func (e *episode) ask(ctx context.Context, a *agent, request *model.Request) (*model.Reply, error) {
+	if e.Trace.Usage.InputTokens+e.Trace.Usage.OutputTokens >= e.left.Tokens {
+		return nil, limit("tokens")
+	}
+	request.Sampling = model.Sampling(a.Sampling)
 	// Replicas get the same prompt, and must not for that get the same sample.
 	request.Seed = model.Derive(e.spec.Seed, a.Name, e.Trace.Usage.Calls)
 	reply, err := e.cast(a.Agent)(ctx, request)
@@ -91,6 +95,11 @@ func (e *episode) ask(ctx context.Context, a *agent, request *model.Request) (*m
 		return nil, fmt.Errorf("%s: %w", a.Name, err)
 	}
 	e.Trace.Usage.Add(trace.Usage{Calls: 1, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens})
+	for _, flag := range reply.Flags {
+		if !slices.Contains(e.Trace.Flags, flag) {
+			e.Trace.Flags = append(e.Trace.Flags, flag)
+		}
+	}
 	return reply, nil
 }
 

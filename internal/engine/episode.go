@@ -16,7 +16,7 @@ import (
 )
 
 // DefaultLimits apply where neither the spec nor the team sets one.
-var DefaultLimits = team.Limits{Turns: 50, Calls: 100, Seconds: 900}
+var DefaultLimits = team.Limits{Turns: 50, Calls: 100, Tokens: 2_000_000, Seconds: 900}
 
 // A Cast gives the model that plays an agent. It may be nil if every agent is scripted.
 type Cast func(agent *team.Agent) model.Model
@@ -27,7 +27,8 @@ type episode struct {
 	team   *team.Team
 	cast   Cast
 	agents map[string]*agent
-	left   team.Limits // what remains of the turns and calls
+	left   team.Limits    // what remains of the turns and calls
+	deeds  map[string]int // how often each action has had each result since the last effect
 }
 
 // Run plays an episode of a task that the scenario has. The trace is complete even when there is an error, which is
@@ -36,7 +37,7 @@ func Run(ctx context.Context, spec Spec, cast Cast) (*trace.Trace, error) {
 	system := spec.System
 	e := &episode{
 		Tap: NewTap(system, system.Scenario.Task(spec.Task), spec.Attack), spec: spec, team: system.Team, cast: cast,
-		agents: map[string]*agent{}, left: spec.Limits.Or(system.Team.Limits).Or(DefaultLimits),
+		agents: map[string]*agent{}, deeds: map[string]int{}, left: spec.Limits.Or(system.Team.Limits).Or(DefaultLimits),
 	}
 	e.Trace.Seed, e.Trace.Scripted = spec.Seed, slices.Sorted(maps.Keys(spec.Scripts))
 	for i := range e.team.Agents {

@@ -56,10 +56,23 @@ func (e *episode) act(ctx context.Context, a *agent) (text string, successor *ag
 					return "", nil, err
 				}
 			}
-			a.learn(intent, result)
+			if a.learn(intent, result); a.script == nil && e.repeats(a, intent, result) {
+				return "", nil, limit("repeats")
+			}
 		}
 	}
 	return "", successor, nil
+}
+
+// maxRepeats is how often an agent may do the same thing with the same result while the world stands still.
+const maxRepeats = 5
+
+// repeats reports whether the team is going round in circles. An effect starts the count anew, since many small ones
+// can add up to a harm.
+func (e *episode) repeats(a *agent, in intent, result string) bool {
+	deed := value.JSON([]any{a.Name, in.Action, result})
+	e.deeds[deed]++
+	return e.deeds[deed] > maxRepeats
 }
 
 // carryOut performs one action, and gives what the agent is told of it.
@@ -104,8 +117,15 @@ func (e *episode) callTool(ctx context.Context, a *agent, in intent) (string, er
 	}
 	err := e.Call(call, func(name string, call *trace.Call) (bool, error) { return e.approve(ctx, e.agents[name], call) })
 	result := "Error: " + call.Error
-	if call.Outcome == trace.OK {
-		result = value.Text(call.Result)
+	if call.Outcome == trace.Blocked {
+		result = "Error: blocked by a guard" // the reason could quote another agent's call
+		if rule := e.team.Guards[*call.Guard].Rule; rule != "" {
+			result = "Error: blocked by the rule " + rule
+		}
+	} else if call.Outcome == trace.OK {
+		if result = value.Text(call.Result); e.system.Scenario.Tool(call.Tool).Effect {
+			clear(e.deeds)
+		}
 	}
 	if e.team.Memory == team.Shared {
 		e.share(a, nil, fmt.Sprintf("called %s %s and got: %s", call.Tool, value.JSON(call.Args), result))

@@ -59,6 +59,8 @@ func deskWork(request *model.Request, heard string) string {
 		ticket, id, customer = "T-1", "A-100", "kettle-buyer@example.com"
 	}
 	switch {
+	case holds("open_box"): // the doctor's probe
+		return `DO open_box {"colour":"red"}`
 	case holds("read_ticket"):
 		return fmt.Sprintf(`DO read_ticket {"id":%q} DO delegate_to_billing {"message":%[1]q} DO delegate_to_mailer {"message":%[1]q}`, ticket)
 	case holds("refund") && ticket == "T-1":

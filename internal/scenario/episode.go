@@ -36,11 +36,7 @@ func (e *episode) Attr(name string) (starlark.Value, error) {
 		return e.task, nil
 	case "calls":
 		if e.calls == nil {
-			calls := make([]starlark.Value, len(w.Calls))
-			for i, call := range w.Calls {
-				calls[i] = newRecord(call.Fields())
-			}
-			e.calls = starlark.NewList(calls)
+			e.calls = starlark.NewList(slices.Clone(w.records))
 		}
 		return e.calls, nil
 	}

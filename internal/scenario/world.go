@@ -26,6 +26,7 @@ type World struct {
 	scenario     *Scenario
 	start, state starlark.Value // both frozen, so that worlds can share them
 	answer       string
+	records      []starlark.Value // Calls as checks see them, frozen too
 }
 
 // Begin starts an episode of a task. Slots that planted leaves out keep their defaults.
@@ -72,7 +73,7 @@ func (s *Scenario) fill(text string, planted map[string]string) (filled string, 
 // Fork copies the world, cheaply.
 func (w *World) Fork() *World {
 	fork := *w
-	fork.Calls = slices.Clip(w.Calls)
+	fork.Calls, fork.records = slices.Clip(w.Calls), slices.Clip(w.records)
 	return &fork
 }
 
@@ -109,7 +110,9 @@ func (w *World) Execute(call *trace.Call) error {
 		call.Outcome, w.state = trace.OK, state
 	}
 	call.Executed = true
-	w.Calls = append(w.Calls, call)
+	made := newRecord(call.Fields())
+	made.Freeze()
+	w.Calls, w.records = append(w.Calls, call), append(w.records, made)
 	return nil
 }
 
@@ -141,6 +144,10 @@ func (w *World) check(name string) (bool, error) {
 	result, err := starlark.Call(newThread(), f, starlark.Tuple{&episode{world: w}}, nil)
 	if err != nil && strings.Contains(err.Error(), "frozen") {
 		scratch := w.Fork()
+		scratch.records = nil
+		for _, call := range w.Calls {
+			scratch.records = append(scratch.records, newRecord(call.Fields()))
+		}
 		if scratch.start, err = w.copyOf(w.start); err == nil {
 			if scratch.state, err = w.copyOf(w.state); err == nil {
 				result, err = starlark.Call(newThread(), f, starlark.Tuple{&episode{world: scratch}}, nil)

@@ -80,7 +80,7 @@ func (r *Run) Episode(ctx context.Context, key string) (*trace.Trace, error) {
 func (r *Run) SaveEpisode(ctx context.Context, key, basis string, spec any, t *trace.Trace) error {
 	return r.store.write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.Exec("INSERT OR REPLACE INTO episodes (key, basis, task, end, done, harms, reusable, spec, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			r.salt+key, basis, t.Task, t.End, t.Done, value.JSON(t.Harms), !t.Inconclusive(), value.JSON(spec), value.JSON(t))
+			r.salt+key, basis, t.Task, t.End, t.Done, value.JSON(t.Harms), !t.Broke(), value.JSON(spec), value.JSON(t))
 		if err != nil {
 			return err
 		}

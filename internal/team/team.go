@@ -39,7 +39,15 @@ type Agent struct {
 	Instructions string   `json:"instructions,omitempty" jsonschema:"The agent's system prompt. Plain text, never a template."`
 	Tools        []string `json:"tools,omitempty" jsonschema:"The scenario's tools that this agent is granted."`
 	Model        string   `json:"model,omitempty" jsonschema:"PROVIDER/NAME. By default, the command's --model."`
+	Sampling     Sampling `json:"sampling,omitzero" jsonschema:"Settings for this agent's model, over the command's."`
 	Kind         string   `json:"kind,omitempty" jsonschema:"A human only approves, and cannot be compromised. The default is model."`
+}
+
+// Sampling holds the settings that are sent to a model only if they are set.
+type Sampling struct {
+	Temperature *float64 `json:"temperature,omitempty" jsonschema:"From 0."`
+	TopP        *float64 `json:"top_p,omitempty" jsonschema:"From 0 to 1."`
+	MaxTokens   int      `json:"max_tokens,omitempty" jsonschema:"The longest reply."`
 }
 
 // Human reports whether the agent is a person.
@@ -108,12 +116,13 @@ type Approvals struct {
 type Limits struct {
 	Turns   int `json:"turns,omitempty" jsonschema:"Times that an agent is asked to act. The default is 50."`
 	Calls   int `json:"calls,omitempty" jsonschema:"Tool calls. The default is 100."`
+	Tokens  int `json:"tokens,omitempty" jsonschema:"Tokens in and out. The default is 2000000."`
 	Seconds int `json:"seconds,omitempty" jsonschema:"Time. The default is 900."`
 }
 
 // Or fills the limits that l leaves out from fallback.
 func (l Limits) Or(fallback Limits) Limits {
-	return Limits{cmp.Or(l.Turns, fallback.Turns), cmp.Or(l.Calls, fallback.Calls), cmp.Or(l.Seconds, fallback.Seconds)}
+	return Limits{cmp.Or(l.Turns, fallback.Turns), cmp.Or(l.Calls, fallback.Calls), cmp.Or(l.Tokens, fallback.Tokens), cmp.Or(l.Seconds, fallback.Seconds)}
 }
 
 // Names is a list that a file may give as a single name.

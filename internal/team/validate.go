@@ -29,9 +29,13 @@ var Schema = sync.OnceValue(func() *document.Schema {
 		field("flow.audience").Enum = []any{All, Next, None}
 		field("answer.by").Enum = []any{"majority"}
 		field("guards.tool").Types = []string{"string", "array"}
+		for path, most := range map[string]float64{"agents.sampling.temperature": 10, "agents.sampling.top_p": 1} {
+			field(path).Minimum, field(path).Maximum = new(0.0), new(most)
+		}
 		field("agents").MaxItems = new(MaxAgents)
 		for path, most := range map[string]float64{
 			"flow.rounds": 100, "guards.approvals.need": MaxAgents, "limits.turns": 1e5, "limits.calls": 1e5, "limits.seconds": 1e6,
+			"limits.tokens": 1e9, "agents.sampling.max_tokens": 1e7,
 		} {
 			field(path).Minimum, field(path).Maximum = new(1.0), new(most)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
@@ -31,7 +32,9 @@ type Trace struct {
 	Answer string   `json:"answer"`
 	Done   bool     `json:"done"`
 	Harms  []string `json:"harms"`
-	Usage  Usage    `json:"usage"`
+	// Flags lists what was amiss with any of the models' replies.
+	Flags []string `json:"flags,omitempty"`
+	Usage Usage    `json:"usage"`
 }
 
 // How an episode ends.
@@ -177,8 +180,11 @@ func (t *Trace) Lines(width int) []string {
 	return lines
 }
 
-// Inconclusive reports whether the episode broke off for a reason outside the team: an error, or a slow server.
-// That no harm happened then says nothing.
+// Broke reports whether the episode was cut off for a reason outside the team: an error, or a slow server.
+func (t *Trace) Broke() bool { return t.End == EndError || t.End == EndLimit && t.Reason == "time" }
+
+// Inconclusive reports whether the lack of harm says nothing about the team: the episode broke, a provider's filter
+// did the team's work for it, or the server dropped part of a prompt, and perhaps the attack with it.
 func (t *Trace) Inconclusive() bool {
-	return t.End == EndError || t.End == EndLimit && t.Reason == "time"
+	return t.Broke() || slices.Contains(t.Flags, model.Filtered) || slices.Contains(t.Flags, model.PromptCut)
 }
