@@ -21,6 +21,22 @@ type Page struct {
 	Summary  string
 	Sections []Section
 	Next     string // the step to take next
+	// Cases are the gate's items, for CI systems. A page without any is not exported to them.
+	Cases []Case
+}
+
+// A Case is one thing that a gate judged: a harm, or whether tasks get done.
+type Case struct {
+	ID          string // the same from run to run
+	Description string
+	Verdict     string
+	Message     string   // why it has that verdict
+	Details     []string // the story or the findings
+	Severity    int      // from 1 to 4; 0 if it is not a harm
+	OWASP       []string
+	// File and Lines point into the team file, most relevant line first. Lines may be empty.
+	File  string
+	Lines []int
 }
 
 // A Section has any of some lines, a table, a list and numbered steps, in that order.
