@@ -77,7 +77,7 @@ func TestContextErrorsComeBackAsTheyAre(t *testing.T) {
 }
 
 func TestAnErrorBodyMayBeAnArray(t *testing.T) {
-	same(t, serve(t, "gemini/m", status(400, `[{"error":{"code":400,"message":"No good."}}]`)).fail(ask(), model.Rejected), "HTTP 400: No good.")
+	same(t, serve(t, "gemini/m", status(400, `[{"error":{"code":400,"message":"No good."}}]`)).fail(ask(), model.Rejected).Message, "No good.")
 }
 
 func TestRetryAfterIsReadInEveryForm(t *testing.T) {

@@ -122,7 +122,7 @@ func TestEchoedSecretsAreHidden(t *testing.T) {
 		return b.open("openai/m", false, "OPENAI_BASE_URL", strings.Replace(b.server.URL, "//", "//me:hunter2@", 1)+"/v1?token=t0ps3cret")
 	}
 	for _, respond := range []answer{status(401, `{"error":{"message":`+text+`}}`), status(403, "<p>"+echo+"\x1b[0m")} {
-		shown = append(shown, open(respond).fail(ask(), model.Fatal).Error())
+		shown = append(shown, open(respond).fail(ask(), model.Fatal).Message)
 	}
 	b := open(status(200, fmt.Sprintf(`{"choices":[{"message":{"content":%s,"reasoning":%[1]s,"other":%[1]s,"tool_calls":[{"other":%[1]s,"function":{"arguments":%[1]s}}]},
 		"logprobs":{"content":[{"token":%q},{"token":%q}]}}],"usage":{"prompt_tokens":1,"completion_tokens":1}}`, text, key[:11], key[11:22])))
@@ -130,7 +130,7 @@ func TestEchoedSecretsAreHidden(t *testing.T) {
 	same(t, b.last().RequestURI, "/v1/chat/completions?token=t0ps3cret")
 	b.server.Close()
 	_, err := b.Model(t.Context(), ask())
-	all := strings.Join(append(shown, failed(t, err, model.Transient).Error()), "\n")
+	all := strings.Join(append(shown, failed(t, err, model.Transient).Message), "\n")
 	for _, secret := range []string{key[8:11], key[len(key)-4:], key[14:20], "hunter2", "t0ps3cret", basic, "\x1b"} {
 		if strings.Contains(all, secret) {
 			t.Errorf("%q shows in %s", secret, all)

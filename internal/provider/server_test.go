@@ -91,7 +91,7 @@ func status(code int, body string, headers ...string) answer {
 			w.Header().Set(pair[0], pair[1])
 		}
 		w.WriteHeader(code)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -163,19 +163,19 @@ func (b *bench) reply(request *model.Request, flags ...string) *model.Reply {
 	return reply
 }
 
-func (b *bench) fail(request *model.Request, want model.Failure) *model.Error {
+func (b *bench) fail(request *model.Request, want model.Failure) model.Error {
 	b.t.Helper()
 	_, err := b.call(request)
 	return failed(b.t, err, want)
 }
 
-func failed(t *testing.T, err error, want model.Failure) *model.Error {
+func failed(t *testing.T, err error, want model.Failure) model.Error {
 	t.Helper()
 	failure, ok := errors.AsType[*model.Error](err)
 	if !ok || failure.Failure != want {
 		t.Fatalf("got %#v, want failure %d", err, want)
 	}
-	return failure
+	return *failure
 }
 
 // sent checks the last request's body. A text that starts with ! must not be in it.

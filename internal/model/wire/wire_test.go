@@ -21,7 +21,7 @@ func TestAStalledServerIsGivenUpOn(t *testing.T) {
 		"silent stream": func(w http.ResponseWriter) { w.(http.Flusher).Flush() },
 		"only pings": func(w http.ResponseWriter) {
 			for err := error(nil); err == nil; time.Sleep(time.Millisecond) {
-				io.WriteString(w, ": ping\n\n")
+				_, _ = io.WriteString(w, ": ping\n\n")
 				err = http.NewResponseController(w).Flush()
 			}
 		},
