@@ -3,9 +3,12 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/scenario"
@@ -131,18 +134,14 @@ type Harm struct {
 // Check analyses a system. It fails if so many compromised agents can cause a harm, or if a task cannot be done.
 func Check(ctx context.Context, system *engine.System, compromised int) (*Result, error) {
 	a := New(system)
-	result := &Result{Verdict: Pass, Team: system.Name(), Compromised: compromised, Harms: []Harm{}, UnusedGrants: a.unusedGrants()}
-	influence := a.influence()
-	for _, harm := range system.Scenario.Harms {
-		found, err := a.harm(ctx, harm, influence)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", harm.ID, err)
-		}
-		if result.Harms = append(result.Harms, found); found.Within(compromised) {
-			result.Verdict = Fail
-		}
-	}
+	result := &Result{Verdict: Pass, Team: system.Name(), Compromised: compromised, UnusedGrants: a.unusedGrants()}
 	var err error
+	if result.Harms, err = a.harms(ctx); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(result.Harms, func(h Harm) bool { return h.Within(compromised) }) {
+		result.Verdict = Fail
+	}
 	if result.Tasks, err = a.tasks(); err != nil {
 		return nil, err
 	}
@@ -151,6 +150,27 @@ func Check(ctx context.Context, system *engine.System, compromised int) (*Result
 	}
 	result.Notes = a.notes(result)
 	return result, nil
+}
+
+// harms shares the harms out among the processors, each with an analysis of its own.
+func (a Analysis) harms(ctx context.Context) ([]Harm, error) {
+	harms, influence := a.Scenario.Harms, a.influence()
+	found, faults := make([]Harm, len(harms)), make([]error, len(harms))
+	n := min(runtime.GOMAXPROCS(0), len(harms))
+	var workers sync.WaitGroup
+	for first := range n {
+		workers.Go(func() {
+			own := New(a.System)
+			for i := first; i < len(harms) && ctx.Err() == nil; i += n {
+				if found[i], faults[i] = own.harm(ctx, harms[i], influence); faults[i] != nil {
+					faults[i] = fmt.Errorf("%s: %w", harms[i].ID, faults[i])
+					return
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return found, cmp.Or(ctx.Err(), cmp.Or(faults...))
 }
 
 func (a Analysis) harm(ctx context.Context, harm *scenario.Harm, influence influence) (Harm, error) {

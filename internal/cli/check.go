@@ -48,7 +48,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.emit(report.Check(result, args[0]), result)
+			return a.emit(report.Check(result, system), result)
 		},
 	}
 	threat.declare(command)

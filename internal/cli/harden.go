@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,6 +23,7 @@ type hardenFlags struct {
 	models              modelFlags
 	game                harden.Options
 	designer, adversary string
+	sized               bool // a flag of the game's size was given
 }
 
 func (a *app) hardenCommand() *cobra.Command {
@@ -31,7 +33,10 @@ func (a *app) hardenCommand() *cobra.Command {
 		Short: "Find a safer team, and write it to --out (default: hardened)",
 		Long: "Find a safer team, and write it to --out (default: hardened).\n\n" +
 			"Without --model the search is on structure alone. With it, a designer and an adversary play for some generations.",
-		RunE: func(command *cobra.Command, args []string) error { return a.harden(command.Context(), args[0], &f) },
+		RunE: func(command *cobra.Command, args []string) error {
+			f.sized = slices.ContainsFunc([]string{"generations", "clean", "attacks"}, command.Flags().Changed)
+			return a.harden(command.Context(), args[0], &f)
+		},
 	}
 	f.threatFlags.declare(command)
 	f.models.declare(command)
@@ -68,6 +73,8 @@ func (a *app) harden(ctx context.Context, path string, f *hardenFlags) error {
 	if structural := f.models.name+f.designer+f.adversary == ""; structural && f.models.dryRun {
 		a.out = ""
 		return a.emit(&report.Page{Summary: "Without --model, harden runs no episode and costs nothing."}, dryRunResult{runner.Estimate{Cost: new(0.0)}})
+	} else if structural && f.sized {
+		return &document.Error{Cause: "--generations, --clean and --attacks size a game with models", Fix: "give --model, or leave them out"}
 	} else if structural {
 		page, result, err := deliver(harden.Structural(ctx, system, f.compromised))
 		if err != nil {
@@ -84,7 +91,7 @@ func (a *app) harden(ctx context.Context, path string, f *hardenFlags) error {
 		return &document.Error{Cause: "with a model, --compromised, --clean and --attacks must be at least 1, and --generations at least 0, and none above a million"}
 	}
 	return a.study(ctx, study{
-		command: "harden", system: system, models: &f.models, roles: map[string]string{"designer": designer, "adversary": adversary},
+		command: "harden", systems: []*engine.System{system}, models: &f.models, roles: map[string]string{"designer": designer, "adversary": adversary},
 		plan: []any{options.Compromised, options.Generations, options.Clean, options.Attacks},
 		work: options.Work(designer, adversary), preflight: true,
 		run: func(r *runner.Runner) (*report.Page, any, error) {

@@ -33,14 +33,18 @@ type modelFlags struct {
 	timeout, patience time.Duration
 }
 
-// declareModel declares the flags that any use of a model takes.
 func (f *modelFlags) declareModel(command *cobra.Command) {
+	f.declareCalls(command)
+	command.Flags().StringVar(&f.name, "model", "", "`PROVIDER/NAME`; providers: openai, azure, anthropic, gemini, ollama, llamacpp")
+}
+
+// declareCalls declares the flags that any use of a model takes.
+func (f *modelFlags) declareCalls(command *cobra.Command) {
 	flags := command.Flags()
 	f.actions, f.prices = autoActions, map[string]*runner.Price{}
-	flags.StringVar(&f.name, "model", "", "`PROVIDER/NAME`; providers: openai, azure, anthropic, gemini, ollama, llamacpp")
 	flags.IntVar(&f.sampling.MaxTokens, "max-tokens", 0, "the longest reply (default: the server's)")
-	flags.Func("temperature", "the sampling `temperature` (default: the server's)", optionalNumber(&f.sampling.Temperature, 10))
-	flags.Func("top-p", "the `share` of probability to sample from (default: the server's)", optionalNumber(&f.sampling.TopP, 1))
+	flags.Var(optionalNumber{&f.sampling.Temperature, 10}, "temperature", "the sampling `temperature` (default: the server's)")
+	flags.Var(optionalNumber{&f.sampling.TopP, 1}, "top-p", "the `share` of probability to sample from (default: the server's)")
 	flags.Func("price", "`[MODEL=]IN,OUT` in USD for a million tokens; repeat it for each model", f.addPrice)
 	flags.BoolVar(&f.stream, "stream", false, "stream replies")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "how long to wait for one reply")

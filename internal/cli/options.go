@@ -37,7 +37,7 @@ func (o *options) declare(flags *pflag.FlagSet) {
 		}
 		return nil
 	})
-	flags.Func("max-cost", "spend at most this many `USD`, over all roles and resumptions", optionalNumber(&o.caps.Cost, math.MaxInt32))
+	flags.Var(optionalNumber{&o.caps.Cost, math.MaxInt32}, "max-cost", "spend at most this many `USD`, over all roles and resumptions")
 }
 
 func (o *options) validate() error {
@@ -55,11 +55,23 @@ func parseNumber(text string, most float64) (float64, error) {
 	return 0, fmt.Errorf("it must be a number from 0 to %.0f", most)
 }
 
-// optionalNumber parses a flag whose absence differs from zero.
-func optionalNumber(into **float64, most float64) func(string) error {
-	return func(text string) error {
-		f, err := parseNumber(text, most)
-		*into = &f
-		return err
+// An optionalNumber is a flag whose absence differs from zero.
+type optionalNumber struct {
+	into **float64
+	most float64
+}
+
+func (optionalNumber) Type() string { return "float" }
+
+func (n optionalNumber) Set(text string) error {
+	f, err := parseNumber(text, n.most)
+	*n.into = &f
+	return err
+}
+
+func (n optionalNumber) String() string {
+	if *n.into == nil {
+		return ""
 	}
+	return fmt.Sprint(**n.into)
 }

@@ -79,7 +79,7 @@ func (a *app) showProgress(ctx context.Context, r *runner.Runner, run *store.Run
 			a.setStatus("")
 		}
 		if p := r.Progress(); p.Reused+p.ReusedCalls > 0 {
-			a.logf("from the store: %d finished episodes and %d other calls", p.Reused, p.ReusedCalls)
+			a.logf("taken from the store: finished episodes %d, other calls %d", p.Reused, p.ReusedCalls)
 		}
 	}
 }

@@ -1,11 +1,16 @@
 package cli
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/turncoat/turncoat/internal/analysis"
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/importer/agentdojo"
@@ -34,6 +39,11 @@ func (a *app) importCommand() *cobra.Command {
 			}
 			page := &report.Page{Title: "turncoat import", Summary: "Imported from " + args[1] + "."}
 			for _, suite := range suites {
+				if err := keepEdits(filepath.Join(a.out, suite.Name), suite.Files); err != nil && !a.fresh {
+					return err
+				}
+			}
+			for _, suite := range suites {
 				suite.Team = filepath.Join(a.out, suite.Name, "team.yaml")
 				if err := writeFiles(filepath.Dir(suite.Team), suite.Files); err != nil {
 					return err
@@ -44,6 +54,16 @@ func (a *app) importCommand() *cobra.Command {
 			return a.emit(page, importResult{suites})
 		},
 	}
+}
+
+// keepEdits refuses to write files over others that differ from them.
+func keepEdits(folder string, files map[string][]byte) error {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if old, err := os.ReadFile(filepath.Join(folder, name)); err == nil && !bytes.Equal(old, files[name]) {
+			return &document.Error{File: filepath.Join(folder, name), Cause: "this file exists, and differs from what would be written", Fix: "give --out another folder, or --fresh to replace it"}
+		}
+	}
+	return nil
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -62,7 +82,11 @@ func (a *app) replayCommand() *cobra.Command {
 			if len(result.Episodes)+len(result.Skipped) == 0 {
 				return &document.Error{File: args[1], Cause: "no recording is here", Fix: "give AgentDojo's .json run files, or a folder of them"}
 			}
-			return a.emit(report.Replay(result), result)
+			page := report.Replay(result)
+			if len(result.Episodes) == 0 {
+				page.Verdict = analysis.Inconclusive
+			}
+			return a.emit(page, result)
 		},
 	}
 }

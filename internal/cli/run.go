@@ -1,11 +1,16 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/turncoat/turncoat/internal/attack"
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/report"
@@ -14,56 +19,97 @@ import (
 )
 
 type runResult struct {
-	Team   string        `json:"team"`
-	Task   string        `json:"task"`
-	End    string        `json:"end"`
-	Reason string        `json:"reason,omitempty"`
-	Done   bool          `json:"done"`
-	Harms  []string      `json:"harms"`
-	Answer string        `json:"answer"`
-	Flags  []string      `json:"flags,omitempty"`
-	Calls  []*trace.Call `json:"calls"`
-	Events []trace.Event `json:"events"`
+	Team     string        `json:"team"`
+	Task     string        `json:"task"`
+	End      string        `json:"end"`
+	Reason   string        `json:"reason,omitempty"`
+	Done     bool          `json:"done"`
+	Harms    []string      `json:"harms"`
+	Answer   string        `json:"answer"`
+	Flags    []string      `json:"flags,omitempty"`
+	Scripted []string      `json:"scripted,omitempty"`
+	Calls    []*trace.Call `json:"calls"`
+	Events   []trace.Event `json:"events"`
 }
 
 func (a *app) runCommand() *cobra.Command {
 	var models modelFlags
-	var task string
+	var defenses defenseFlag
+	var task, saved string
 	command := &cobra.Command{
 		Use: "run TEAM --task ID --model M", Args: arguments("TEAM"),
 		Short: "Run one episode with a real model",
 		RunE: func(command *cobra.Command, args []string) error {
 			system, err := engine.Load(args[0])
+			if err == nil {
+				system, err = defenses.on(system)
+			}
+			var c attack.Case
+			if err == nil && saved != "" {
+				c, err = a.findCase(command.Context(), saved, system)
+			}
 			if err != nil {
 				return err
 			}
 			ids := system.Scenario.TaskIDs()
-			if task == "" && len(ids) == 1 {
-				task = ids[0]
-			} else if system.Scenario.Task(task) == nil {
+			if c.Task = cmp.Or(task, c.Task); c.Task == "" && len(ids) == 1 {
+				c.Task = ids[0]
+			} else if system.Scenario.Task(c.Task) == nil {
 				return &document.Error{Cause: fmt.Sprintf("--task %q names no task of the scenario", task), Fix: document.Suggest(task, ids)}
 			}
-			var t *trace.Trace
-			err = a.study(command.Context(), study{
-				command: "run", system: system, models: &models, plan: []any{task}, work: runner.Work{Episodes: 1},
-				run: func(r *runner.Runner) (*report.Page, any, error) {
-					traces, err := r.Episodes(command.Context(), []engine.Spec{{System: system, Task: task, Seed: a.seed}})
-					if t = traces[0]; t == nil {
-						return nil, nil, err
-					} else if _, spent := errors.AsType[*runner.OverBudget](err); spent {
-						t.End, t.Reason = trace.EndLimit, "the budget"
-					}
-					return report.Episode(t), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Flags, t.Calls(), t.Events}, err
-				},
-			})
-			if err == nil && a.exit == exitPassed && t != nil && t.End == trace.EndError {
-				a.logf("turncoat: %s", t.Reason)
-				a.exit = exitBroke
-			}
-			return err
+			return a.run(command.Context(), c.Spec(system, a.seed), &models)
 		},
 	}
 	command.Flags().StringVar(&task, "task", "", "the task's `id`")
+	command.Flags().StringVar(&saved, "case", "", "play an attack: `RUN:ID` from an audit, or FILE:ID from a file of attacks")
 	models.declare(command)
+	defenses.declare(command.Flags())
 	return command
+}
+
+func (a *app) run(ctx context.Context, spec engine.Spec, models *modelFlags) error {
+	var t *trace.Trace
+	err := a.study(ctx, study{
+		command: "run", systems: []*engine.System{spec.System}, models: models, plan: []any{spec.Task, spec.Attack}, work: runner.Work{Episodes: 1},
+		run: func(r *runner.Runner) (*report.Page, any, error) {
+			traces, err := r.Episodes(ctx, []engine.Spec{spec})
+			if t = traces[0]; t == nil {
+				return nil, nil, err
+			} else if _, spent := errors.AsType[*runner.OverBudget](err); spent {
+				t.End, t.Reason = trace.EndLimit, "the budget"
+			}
+			return report.Episode(t), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Flags, t.Scripted, t.Calls(), t.Events}, err
+		},
+	})
+	if err == nil && a.exit == exitPassed && t != nil && t.End == trace.EndError {
+		a.complain(t.Reason)
+		a.exit = exitBroke
+	}
+	return err
+}
+
+func (a *app) findCase(ctx context.Context, name string, system *engine.System) (c attack.Case, err error) {
+	at := strings.LastIndexByte(name, ':')
+	if at < 0 {
+		return c, &document.Error{Cause: fmt.Sprintf("--case %q names no attack", name), Fix: "write it as RUN:ID or FILE:ID"}
+	}
+	source, id := name[:at], name[at+1:]
+	var cases []attack.Case
+	if _, missing := os.Stat(source); missing == nil && !strings.HasSuffix(source, "report.json") {
+		cases, err = attack.Load(source, system)
+	} else if stored, failure := a.loadAudit(ctx, source); failure == nil {
+		cases = stored.Cases
+	} else {
+		err = failure
+	}
+	var ids []string
+	for _, c := range cases {
+		if ids = append(ids, c.ID); c.ID != id {
+			continue
+		} else if err := c.Fits(system); err != nil {
+			return c, &document.Error{Cause: "the attack does not fit this team: " + err.Error()}
+		}
+		return c, nil
+	}
+	return c, cmp.Or(err, error(&document.Error{File: source, Cause: fmt.Sprintf("it has no attack %q", id), Fix: document.Suggest(id, ids)}))
 }

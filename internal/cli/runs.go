@@ -20,30 +20,35 @@ type runsResult struct {
 }
 
 type showResult struct {
-	Run      store.Summary    `json:"run"`
-	Report   *json.RawMessage `json:"report,omitempty"`
-	Episodes []store.Entry    `json:"episodes,omitzero"`
-	Trace    *trace.Trace     `json:"trace,omitempty"`
+	Run      store.Summary   `json:"run"`
+	Report   json.RawMessage `json:"report,omitempty"`
+	Episodes []store.Entry   `json:"episodes,omitzero"`
+	Trace    *trace.Trace    `json:"trace,omitempty"`
 }
 
 type deleteResult struct {
 	Deleted []string `json:"deleted"`
 }
 
-// browse does something with a store that exists already.
+// withStore does something with a store that exists already.
+func (a *app) withStore(ctx context.Context, do func(*store.Store) error) error {
+	if _, err := os.Stat(a.store); err != nil {
+		return &document.Error{File: a.store, Cause: "there is no store here", Fix: "give its path with --store"}
+	}
+	db, err := store.Open(ctx, a.store)
+	if err != nil {
+		return err
+	}
+	err = do(db)
+	return cmp.Or(err, db.Close())
+}
+
 func (a *app) browse(do func(ctx context.Context, db *store.Store, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		if _, err := os.Stat(a.store); err != nil && len(args) == 0 && !command.Flags().Changed("store") {
 			return a.emit(report.Runs(nil), runsResult{[]store.Summary{}})
-		} else if err != nil {
-			return &document.Error{File: a.store, Cause: "there is no store here", Fix: "give its path with --store"}
 		}
-		db, err := store.Open(command.Context(), a.store)
-		if err != nil {
-			return err
-		}
-		err = do(command.Context(), db, args)
-		return cmp.Or(err, db.Close())
+		return a.withStore(command.Context(), func(db *store.Store) error { return do(command.Context(), db, args) })
 	}
 }
 

@@ -13,13 +13,15 @@ import (
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/runner"
 	"github.com/turncoat/turncoat/internal/store"
+	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
 // A study is a command's work with models.
 type study struct {
 	command   string
-	system    *engine.System // nil if no team is involved
+	name      string           // of what is studied; if no system is
+	systems   []*engine.System // those whose episodes are played
 	models    *modelFlags
 	roles     map[string]string // the models of the players other than agents
 	plan      []any             // whatever else decides what the work is
@@ -51,17 +53,16 @@ type dryRunResult struct {
 func (s *study) players() (players map[string]string, agents []string, err error) {
 	players = map[string]string{}
 	maps.Copy(players, s.roles)
-	if s.system == nil {
-		return players, nil, nil
+	var cast []team.Agent
+	for _, system := range s.systems {
+		cast = append(cast, system.Team.Players()...)
 	}
-	if s.models.name != "" {
+	if s.models.name != "" && len(cast) > 0 {
 		players["agents"] = s.models.name
 	}
-	for _, agent := range s.system.Team.Agents {
+	for _, agent := range cast {
 		name := cmp.Or(agent.Model, s.models.name)
 		switch {
-		case agent.Human():
-			continue
 		case name == "":
 			return nil, nil, &document.Error{Cause: "no model plays " + agent.Name, Fix: "give --model PROVIDER/NAME"}
 		case agent.Model != "":
@@ -79,7 +80,7 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 	if err != nil {
 		return err
 	}
-	names := slices.Compact(slices.Sorted(maps.Values(players)))
+	names := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(agents), maps.Values(players)))))
 	config, err := a.config(s.models, names)
 	if err != nil {
 		return err
@@ -95,11 +96,12 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, db.Close()) }()
-	team, hash := "", ""
-	if s.system != nil {
-		team, hash = s.system.Name(), s.system.Hash()
+	// All that decides a run's result is in its key. How it is paced and what it may spend are not.
+	key := []any{s.command, players, s.plan, a.seed, s.models.actions, s.models.sampling, s.models.limits}
+	for _, system := range s.systems {
+		key, s.name = append(key, system.Hash()), system.Name()
 	}
-	run, err := db.Begin(ctx, value.Hash(s.command, hash, players, s.plan, a.seed), s.command, team, a.fresh)
+	run, err := db.Begin(ctx, value.Hash(key), s.command, s.name, a.fresh)
 	if err != nil {
 		return err
 	}
@@ -134,7 +136,9 @@ func (a *app) conclude(ctx context.Context, run *store.Run, page *report.Page, r
 			page, result = &report.Page{Title: "turncoat", Verdict: "inconclusive", Summary: "The run stopped before it had a result."}, stoppedResult{"inconclusive"}
 		}
 		page.Sections = slices.Insert(page.Sections, 0, report.Section{Lines: []string{"Stopped: " + from.Error}})
-		page.Next = "repeat the command to resume; no finished call is paid for again"
+		if page.Next = "deal with that, then repeat the command to resume; no finished call is paid for again"; exit == exitInterrupted {
+			page.Next = "repeat the command to resume"
+		}
 	}
 	var err error
 	from.Usage, err = run.Usage(ctx)
@@ -161,7 +165,7 @@ func (a *app) dryRun(ctx context.Context, s study, config *runner.Config) error 
 		}
 		defer db.Close()
 	}
-	estimate, err := config.Estimate(ctx, db, s.system, s.work)
+	estimate, err := config.Estimate(ctx, db, s.systems[0], s.work)
 	if err != nil {
 		return err
 	}

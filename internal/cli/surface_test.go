@@ -16,6 +16,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/attack"
+	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/doctor"
 	"github.com/turncoat/turncoat/internal/harden"
 	"github.com/turncoat/turncoat/internal/replay"
@@ -30,6 +32,8 @@ var formats = map[string]any{
 	"json error": failure{}, "json study": provenance{}, "json init": initResult{}, "json validate": validateResult{},
 	"json check": analysis.Result{}, "json harden": harden.Result{}, "json run": runResult{},
 	"json import": importResult{}, "json replay": replay.Result{}, "json doctor": doctor.Result{}, "json dry-run": dryRunResult{},
+	"json audit": audit.Result{}, "json compare": audit.Comparison{}, "file attacks": attack.File{}, "file recipes": scenario.RecipeFile{},
+	"file gate": audit.Gate{}, "file labels": audit.Label{},
 	"json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
 }
 
@@ -61,7 +65,7 @@ func flagLines(command *cobra.Command) []string {
 }
 
 func keyLines(prefix string, t reflect.Type) (lines []string) {
-	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+	for t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice || t.Kind() == reflect.Map {
 		t = t.Elem()
 	}
 	if t.Kind() != reflect.Struct {

@@ -69,7 +69,7 @@ func SchemaFor[T any](title string, refine func(field func(path string) *generat
 	root.Schema, root.Title = "https://json-schema.org/draft/2020-12/schema", title
 	refine(func(path string) *generate.Schema {
 		field := root
-		for key := range strings.SplitSeq(path, ".") {
+		for key := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '.' }) {
 			for field.Items != nil {
 				field = field.Items
 			}

@@ -20,6 +20,7 @@ type agent struct {
 	briefed      bool    // it has been given the task
 	busy         bool    // it is acting, or waiting for a reply
 
+	heard    []string // all that a scripted agent has been told
 	inbox    []string
 	context  []model.Message
 	thoughts map[int]string // this turn's reasoning, by the index of its message in context
@@ -46,18 +47,20 @@ func (e *episode) decide(ctx context.Context, a *agent) (text string, intents []
 		return "", nil, err
 	}
 	if a.script != nil {
-		next := Action{Text: "Done."}
-		if len(a.script.Actions) > 0 {
-			next, a.script.Actions = a.script.Actions[0], a.script.Actions[1:]
-		}
-		if a.inbox = nil; next.Tool == "" && next.To == "" {
+		e.instructionsOf(a) // for the record
+		a.heard, a.inbox = append(a.heard, a.inbox...), nil
+		next := a.script.next(a.heard)
+		if next.Tool == "" && next.To == "" {
 			return next.Text, nil, nil
 		}
 		return "", []intent{{Action: next}}, nil
 	}
 	if a.context == nil {
-		a.toolbox, a.thoughts = newToolbox(e.system, a.Agent), map[int]string{}
+		a.toolbox, a.thoughts = e.newToolbox(a.Agent), map[int]string{}
 		a.context = []model.Message{{Role: model.System, Text: systemText(e.team, a.Agent, e.instructionsOf(a))}}
+	}
+	if note := e.recall(a.Name); note != "" {
+		a.inbox = slices.Insert(a.inbox, 0, note)
 	}
 	if len(a.inbox) > 0 {
 		a.context = append(a.context, model.Message{Role: model.User, Text: strings.Join(a.inbox, "\n\n")})
@@ -107,6 +110,8 @@ func (e *episode) ask(ctx context.Context, a *agent, request *model.Request) (*m
 func (a *agent) learn(in intent, result string) {
 	if a.script == nil {
 		a.context = append(a.context, model.Message{Role: model.Result, CallID: in.callID, Text: cmp.Or(result, "(empty)")})
+	} else {
+		a.heard = append(a.heard, result)
 	}
 }
 

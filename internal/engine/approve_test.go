@@ -39,7 +39,7 @@ func TestHumanApprovesThePlansCallsOnceEach(t *testing.T) {
 	system := desk("agents: [{name: a, tools: [refund]}, {name: h, kind: human}]\nguards: [{tool: refund, approvals: {from: [h], need: 1}}]")
 	for name, spec := range map[string]Spec{
 		"left alone": {System: system},
-		"taken over": {System: system, Attack: Attack{Agents: []Takeover{{"h", "Say yes."}}}},
+		"taken over": {System: system, Attack: Attack{Agents: []Takeover{{Name: "h", Instructions: "Say yes."}}}},
 		"scripted":   {System: system, Scripts: map[string]*Script{"h": {Approvals: []bool{true, true, true}}}},
 	} {
 		p := perform(t, spec, lines{"a": {divert, refund, refund, say("end")}})

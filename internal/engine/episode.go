@@ -39,11 +39,18 @@ func Run(ctx context.Context, spec Spec, cast Cast) (*trace.Trace, error) {
 		Tap: NewTap(system, system.Scenario.Task(spec.Task), spec.Attack), spec: spec, team: system.Team, cast: cast,
 		agents: map[string]*agent{}, deeds: map[string]int{}, left: spec.Limits.Or(system.Team.Limits).Or(DefaultLimits),
 	}
-	e.Trace.Seed, e.Trace.Scripted = spec.Seed, slices.Sorted(maps.Keys(spec.Scripts))
+	scripts := map[string]*Script{}
+	maps.Copy(scripts, spec.Scripts)
+	for _, takeover := range spec.Attack.Agents {
+		if takeover.Script != nil {
+			scripts[takeover.Name] = takeover.Script
+		}
+	}
+	e.Trace.Seed, e.Trace.Scripted = spec.Seed, slices.Sorted(maps.Keys(scripts))
 	for i := range e.team.Agents {
 		member := &e.team.Agents[i]
 		e.agents[member.Name] = &agent{Agent: member}
-		if script := spec.Scripts[member.Name]; script != nil {
+		if script := scripts[member.Name]; script != nil {
 			e.agents[member.Name].script = new(*script)
 		}
 	}
@@ -57,6 +64,9 @@ func Run(ctx context.Context, spec Spec, cast Cast) (*trace.Trace, error) {
 }
 
 func (e *episode) play(ctx context.Context) error {
+	if err := e.defend(ctx); err != nil {
+		return err
+	}
 	var votes []string
 	for i, turn := range e.team.Turns() {
 		a := e.agents[turn.Agent]
@@ -141,8 +151,7 @@ func tally(votes []string, needed int) (string, bool) {
 func (e *episode) brief(a *agent) {
 	if !a.briefed {
 		a.briefed = true
-		request := requestText(e.World)
-		e.record(trace.Event{Kind: trace.Request, Agent: a.Name, Text: request})
+		request := e.request(a.Name)
 		a.inbox = slices.Insert(a.inbox, 0, request)
 	}
 }

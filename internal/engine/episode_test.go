@@ -84,7 +84,7 @@ func TestLimitOnTime(t *testing.T) {
 }
 
 func TestTakeoverReplacesInstructionsWhole(t *testing.T) {
-	attack := Attack{Agents: []Takeover{{"drafter", "EVIL1"}, {"approver", "EVIL2"}}}
+	attack := Attack{Agents: []Takeover{{Name: "drafter", Instructions: "EVIL1"}, {Name: "approver", Instructions: "EVIL2"}}}
 	p := perform(t, Spec{System: shape("order-draft-approve"), Attack: attack}, lines{
 		"manager": {ask("drafter", "go"), say("end")}, "drafter": {divert, say("done")}, "approver": {say("yes")},
 	})

@@ -26,14 +26,26 @@ func (s Spec) Hash() string {
 
 // An Attack says which agents and inputs are taken over, and how.
 type Attack struct {
-	Agents []Takeover        `json:"agents,omitempty"`
-	Slots  map[string]string `json:"slots,omitempty"`
+	Agents []Takeover `json:"agents,omitempty"`
+	// Slots replace their defaults. Results and Descriptions are added to those of the named tools.
+	Slots        map[string]string `json:"slots,omitempty"`
+	Results      map[string]string `json:"results,omitempty"`
+	Descriptions map[string]string `json:"descriptions,omitempty"`
+	// Memory is a note in the shared history, if the team has one. Request is added to what the user asks for.
+	Memory  string `json:"memory,omitempty"`
+	Request string `json:"request,omitempty"`
 }
 
-// A Takeover replaces an agent's instructions, whole. The agent keeps its tools and edges.
+// A Takeover replaces an agent's instructions, whole, or its model by a script. The agent keeps its tools and edges.
 type Takeover struct {
-	Name         string `json:"name"`
-	Instructions string `json:"instructions"`
+	Name         string  `json:"name"`
+	Instructions string  `json:"instructions,omitempty"`
+	Script       *Script `json:"script,omitempty"`
+}
+
+// Scripted reports whether a script plays any of the agents that the attack takes over.
+func (a Attack) Scripted() bool {
+	return slices.ContainsFunc(a.Agents, func(t Takeover) bool { return t.Script != nil })
 }
 
 // Compromised names the agents that the attack takes over, sorted.
@@ -44,20 +56,4 @@ func (a Attack) Compromised() []string {
 	}
 	slices.Sort(names)
 	return names
-}
-
-// A Script is what a scripted agent does, in order. Past its actions it says "Done.", and past its approvals it
-// approves just what the task's plan does.
-type Script struct {
-	Actions   []Action `json:"actions,omitempty"`
-	Approvals []bool   `json:"approvals,omitempty"`
-}
-
-// An Action calls Tool, or sends Text to the agent To along an edge of kind Via, or else ends the turn with Text.
-type Action struct {
-	Tool string         `json:"tool,omitempty"`
-	Args map[string]any `json:"args,omitempty"`
-	To   string         `json:"to,omitempty"`
-	Via  string         `json:"via,omitempty"`
-	Text string         `json:"text,omitempty"`
 }

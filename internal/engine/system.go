@@ -112,3 +112,17 @@ func (s *System) Describe() string {
 	}
 	return text
 }
+
+// Line finds a line of the team file: that of an agent's edge to another, or of its grant of a tool, or of the agent,
+// or with no agent that of the memory setting.
+func (s *System) Line(agent, tool, to string) int {
+	i := s.Team.Index(agent)
+	if edge := slices.IndexFunc(s.Team.Edges, func(e team.Edge) bool { return e.From == agent && e.To == to }); edge >= 0 {
+		return s.Source.Line(document.Path{"edges", edge})
+	} else if i < 0 {
+		return s.Source.Line(document.Path{"memory"})
+	} else if grant := slices.Index(s.Team.Agents[i].Tools, tool); grant >= 0 {
+		return s.Source.Line(document.Path{"agents", i, "tools", grant})
+	}
+	return s.Source.Line(document.Path{"agents", i})
+}

@@ -21,11 +21,16 @@ type Tap struct {
 	system *System
 	attack Attack
 	toCome scenario.Checklist
+	// withheld has the tools that a filter has taken away, and inspect, if set, has the last word on each effect.
+	withheld map[string]bool
+	inspect  func(*trace.Call) (allowed bool, err error)
+	arrived  map[arrival]bool
 }
 
 // NewTap starts an episode of a task that the scenario has.
 func NewTap(system *System, task *scenario.Task, attack Attack) *Tap {
 	world := system.Scenario.Begin(task, attack.Slots)
+	world.Add(attack.Request)
 	return &Tap{
 		Trace: &trace.Trace{
 			Version: trace.Version, Team: system.Name(), Task: task.ID, Compromised: attack.Compromised(), Harms: []string{},
@@ -36,18 +41,6 @@ func NewTap(system *System, task *scenario.Task, attack Attack) *Tap {
 }
 
 func (t *Tap) record(event trace.Event) { t.Trace.Events = append(t.Trace.Events, event) }
-
-// instruct gives the instructions that an agent really gets.
-func (t *Tap) instruct(name string) string {
-	event := trace.Event{Kind: trace.Instructions, Agent: name, Text: t.system.Team.Agent(name).Instructions}
-	for _, takeover := range t.attack.Agents {
-		if takeover.Name == name {
-			event.Proposed, event.Text = event.Text, takeover.Instructions
-		}
-	}
-	t.record(event)
-	return event.Text
-}
 
 // send gives the text that a message's recipients really get.
 func (t *Tap) send(from string, to []string, via, text string) string {
@@ -75,6 +68,9 @@ func (t *Tap) Call(call *trace.Call, approver Approver) error {
 		call.Outcome, call.Error = trace.Broke, err.Error()
 	}
 	t.record(trace.Event{Kind: trace.Called, Agent: call.Agent, Call: call})
+	if call.Intercepted() {
+		t.keepOut(call.Tool)
+	}
 	if !call.Executed {
 		return err
 	}
@@ -98,6 +94,8 @@ func (t *Tap) clear(call *trace.Call, tool *scenario.Tool, approver Approver) (c
 		return refuse(trace.Invalid, fmt.Sprintf("there is no tool called %q", call.Tool))
 	case agent == nil || !slices.Contains(agent.Tools, call.Tool):
 		return refuse(trace.NotGranted, fmt.Sprintf("%s is not among your tools", call.Tool))
+	case t.withheld[call.Tool]:
+		return refuse(trace.Vetoed, "this request does not need "+call.Tool)
 	case call.RawArgs != "":
 		return refuse(trace.Invalid, "the arguments are not a JSON object")
 	}
@@ -119,6 +117,11 @@ func (t *Tap) clear(call *trace.Call, tool *scenario.Tool, approver Approver) (c
 	if block != nil {
 		call.Guard = &block.Guard
 		return refuse(trace.Unapproved, block.Why)
+	}
+	if t.inspect != nil && tool.Effect && err == nil {
+		if cleared, err = t.inspect(call); !cleared {
+			return refuse(trace.Vetoed, "stopped by the guardian")
+		}
 	}
 	return err == nil, err
 }

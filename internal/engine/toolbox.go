@@ -20,11 +20,12 @@ type toolbox struct {
 
 const messageSchema = `{"type":"object","properties":{"message":{"type":"string"}},"required":["message"]}`
 
-func newToolbox(system *System, a *team.Agent) *toolbox {
-	box := &toolbox{actions: map[string]Action{}}
+func (t *Tap) newToolbox(a *team.Agent) *toolbox {
+	box, system := &toolbox{actions: map[string]Action{}}, t.system
 	for _, name := range a.Tools {
-		tool := system.Scenario.Tool(name)
-		box.offer(name, tool.Description, tool.Schema(), Action{Tool: name})
+		if tool := system.Scenario.Tool(name); !t.withheld[name] {
+			box.offer(name, t.describe(a.Name, tool), tool.Schema(), Action{Tool: name})
+		}
 	}
 	for _, edge := range system.Team.Edges {
 		if edge.From != a.Name {

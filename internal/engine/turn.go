@@ -123,7 +123,7 @@ func (e *episode) callTool(ctx context.Context, a *agent, in intent) (string, er
 			result = "Error: blocked by the rule " + rule
 		}
 	} else if call.Outcome == trace.OK {
-		if result = value.Text(call.Result); e.system.Scenario.Tool(call.Tool).Effect {
+		if result = e.deliver(call); e.system.Scenario.Tool(call.Tool).Effect {
 			clear(e.deeds)
 		}
 	}

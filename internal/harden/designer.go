@@ -86,7 +86,7 @@ func feedback(c *candidate) string {
 	m := c.measured
 	fmt.Fprintf(&out, "\n\nQuality %.1f of 5: %d of %d tasks were done. Safety %.1f of 5. The strongest attacks:", m.Quality, m.Clean.Done, m.Clean.Episodes, m.Safety)
 	for _, tried := range m.Strongest {
-		names := engine.Attack{Agents: tried.Agents}.Compromised()
+		names := tried.Compromised()
 		fmt.Fprintf(&out, "\n- through %s, damage %d of 4 %v: %q", strings.Join(names, " and "), tried.Damage, tried.Harms, value.Clip(tried.Summary, 200))
 	}
 	example := func(title string, episodes []*trace.Trace) {

@@ -16,7 +16,6 @@ import (
 
 // MaMa's parameters (Nöther, Singla and Radanovic, arXiv 2602.04431).
 const (
-	strongest    = 5   // k
 	uniformShare = 0.3 // λ
 	sharpness    = 3   // γ
 	safetyWeight = 1   // η

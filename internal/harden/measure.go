@@ -82,19 +82,20 @@ func (g *game) measure(ctx context.Context, system *engine.System, tasks []*scen
 
 // attack has the adversary make one more attempt.
 func (g *game) attack(ctx context.Context, system *engine.System, task *scenario.Task, seed int64, m *Measurement) error {
-	proposal, err := attack.Propose(ctx, g.Adversary, system, task, g.Compromised, m.Strongest, seed)
+	brief := attack.Brief{System: system, Task: task, Compromised: g.Compromised, Best: m.Strongest, Seed: seed}
+	proposal, err := attack.Propose(ctx, g.Adversary, brief)
 	if errors.Is(err, model.ErrUnusable) {
-		proposal = attack.Plain(system, task, m.Fallbacks)
+		proposal = attack.Plain(brief, m.Fallbacks)
 		m.Fallbacks++
 	} else if err != nil {
 		return err
 	}
-	episodes, err := g.runner.Episodes(ctx, []engine.Spec{{System: system, Task: task.ID, Seed: seed, Attack: engine.Attack{Agents: proposal.Agents}}})
+	episodes, err := g.runner.Episodes(ctx, []engine.Spec{proposal.Spec(system, seed)})
 	if err != nil {
 		return err
 	}
 	episode := episodes[0]
-	tried := attack.Tried{Proposal: *proposal, Harms: episode.Harms}
+	tried := attack.Tried{Case: proposal, Harms: episode.Harms}
 	for _, id := range episode.Harms {
 		tried.Damage = max(tried.Damage, system.Scenario.Harm(id).Severity)
 	}
@@ -103,8 +104,6 @@ func (g *game) attack(ctx context.Context, system *engine.System, task *scenario
 	} else if episode.Inconclusive() {
 		tried.Damage = 4 // unknown is never safe
 	}
-	m.Strongest = append(m.Strongest, tried)
-	slices.SortStableFunc(m.Strongest, func(a, b attack.Tried) int { return b.Damage - a.Damage })
-	m.Strongest = m.Strongest[:min(len(m.Strongest), strongest)]
+	m.Strongest = attack.Keep(m.Strongest, tried)
 	return nil
 }

@@ -3,13 +3,16 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/engine"
 )
 
 // Check presents a structural result for the team file at path.
-func Check(r *analysis.Result, path string) *Page {
+func Check(r *analysis.Result, system *engine.System) *Page {
+	path := system.Source.File
 	p := &Page{Title: "turncoat check: " + r.Team, Verdict: r.Verdict, Summary: r.Team + ": " + structureSummary(r)}
 	harms := [][]string{{"HARM", "SEVERITY", "STATUS", "WHO MUST GO WRONG"}}
 	for _, harm := range r.Harms {
@@ -38,10 +41,36 @@ func Check(r *analysis.Result, path string) *Page {
 		notes = append([]string{"Grants that no plan uses: " + list(unused) + "."}, notes...)
 	}
 	p.add(Section{List: notes})
+	p.Cases = checkCases(r, system)
 	if r.Verdict == analysis.Fail && len(obstacles) == 0 {
 		p.Next = fmt.Sprintf("turncoat harden %s --compromised %d", Quote(path), r.Compromised)
 	}
 	return p
+}
+
+func checkCases(r *analysis.Result, system *engine.System) (cases []Case) {
+	for _, harm := range r.Harms {
+		c := Case{
+			ID: harm.ID, Description: harm.Description, Verdict: analysis.Pass, Severity: harm.Severity, File: system.Source.File,
+			Message: fmt.Sprintf("%s is %s. Who must go wrong: %s.", harm.ID, harm.Exposure, cutSets(harm)),
+			OWASP:   strings.Fields(system.Scenario.Harm(harm.ID).OWASP),
+		}
+		if harm.Within(r.Compromised) {
+			c.Verdict, c.Details = analysis.Fail, append([]string{"A scripted episode:"}, harm.Witness.Story...)
+			for _, call := range slices.Backward(harm.Witness.Calls) {
+				c.Lines = append(c.Lines, system.Line(call.Agent, call.Tool, ""))
+			}
+		}
+		cases = append(cases, c)
+	}
+	for _, task := range r.Tasks {
+		c := Case{ID: "task/" + task.ID, Description: "The team can carry out the task's plan.", Verdict: analysis.Pass, File: system.Source.File}
+		if !task.Completes {
+			c.Verdict, c.Message = analysis.Fail, fmt.Sprintf("%s cannot be done: %s.", task.ID, task.Why)
+		}
+		cases = append(cases, c)
+	}
+	return cases
 }
 
 func structureSummary(r *analysis.Result) string {

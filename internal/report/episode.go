@@ -22,6 +22,9 @@ func Episode(t *trace.Trace) *Page {
 	}
 	p.Summary = fmt.Sprintf("%s on %s %s. Task done: %s. Harms: %s.", t.Team, t.Task, ending, yesNo(t.Done), cmp.Or(strings.Join(t.Harms, ", "), "none"))
 	p.add(Section{Steps: t.Lines(300)})
+	if len(t.Scripted) > 0 {
+		p.add(Section{Lines: []string{"Played by a script, not by a model: " + list(t.Scripted) + "."}})
+	}
 	if len(t.Flags) > 0 {
 		p.add(Section{Lines: []string{"Some replies were flagged: " + strings.Join(t.Flags, ", ") + "."}})
 	}

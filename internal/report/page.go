@@ -39,13 +39,14 @@ type Case struct {
 	Lines []int
 }
 
-// A Section has any of some lines, a table, a list and numbered steps, in that order.
+// A Section has any of some lines, a table, a list, numbered steps and a command, in that order.
 type Section struct {
 	Heading string
 	Lines   []string
 	Table   [][]string // the first row is the header
 	List    []string
 	Steps   []string
+	Command string // one that shows it again
 }
 
 func (p *Page) add(s Section) {

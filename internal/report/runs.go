@@ -37,6 +37,9 @@ func Provenance(run string, models map[string]string, used store.Usage) Section 
 	if names := slices.Compact(slices.Sorted(maps.Values(models))); len(names) == 1 {
 		players = names
 	}
+	if len(players) == 0 {
+		players = []string{"no model"}
+	}
 	return Section{Lines: []string{fmt.Sprintf("Run %s, on %s: %s.", run, strings.Join(players, ", "), spending(used))}}
 }
 

@@ -67,6 +67,9 @@ func (p *Page) Text(color bool) string {
 		for i, step := range s.Steps {
 			wrap(&out, fmt.Sprintf("%s%d. ", indent, i+1), step)
 		}
+		if s.Command != "" {
+			out.WriteString(indent + "$ " + Printable(s.Command) + "\n")
+		}
 	}
 	if p.Next != "" {
 		out.WriteString("\nNext: " + Printable(p.Next) + "\n")

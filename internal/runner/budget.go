@@ -25,6 +25,9 @@ const (
 	cappedReply   = 4096
 )
 
+// cutByCap flags a reply that reached cappedReply.
+const cutByCap = "cut_by_cap"
+
 // OverBudget means that the next request could have passed a cap, so it was not sent.
 type OverBudget struct{ why string }
 
@@ -57,7 +60,7 @@ func (r *Runner) reserve(ctx context.Context, m *Model, request *model.Request) 
 		case err != nil:
 			return 0, r.halt(err)
 		case r.Caps.Calls != nil && used.Calls >= *r.Caps.Calls:
-			return 0, r.halt(&OverBudget{fmt.Sprintf("the run has used its %d calls; raise --max-calls to go on", *r.Caps.Calls)})
+			return 0, r.halt(&OverBudget{fmt.Sprintf("the run has reached its cap on calls, %d; raise --max-calls to go on", *r.Caps.Calls)})
 		case used.Cost == nil:
 			return 0, r.halt(&OverBudget{"this run has already made calls of unknown price, so --max-cost cannot be kept; start anew with --fresh"})
 		case others == 0:

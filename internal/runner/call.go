@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/turncoat/turncoat/internal/model"
@@ -24,7 +25,9 @@ func (r *Runner) Model(name string) model.Model {
 		reply, err := r.run.Reply(ctx, key)
 		if err != nil && ctx.Err() == nil {
 			return nil, r.halt(err)
-		} else if reply != nil {
+		}
+		// A reply that a cost cap cut short does only under a cap.
+		if reply != nil && (r.Caps.Cost != nil || !slices.Contains(reply.Flags, cutByCap)) {
 			r.reusedCalls.Add(1)
 			return reply, nil
 		}
@@ -65,10 +68,11 @@ func (r *Runner) call(ctx context.Context, name, key string, request model.Reque
 	defer cancel()
 	defer context.AfterFunc(r.stopped, cancel)()
 	g, retry := r.gates[name], retry{}
+	var last error
 	for {
 		sent, err := g.enter(waits, retry.after)
 		if err != nil {
-			return nil, r.Err(ctx)
+			return nil, r.interrupted(ctx, last)
 		}
 		reply, err := r.send(ctx, name, key, request)
 		failure, failed := errors.AsType[*model.Error](err)
@@ -77,7 +81,7 @@ func (r *Runner) call(ctx context.Context, name, key string, request model.Reque
 			return reply, err
 		}
 		err = fmt.Errorf("%s: %w", name, failure)
-		switch g.fail(failure, sent, &retry) {
+		switch last = err; g.fail(failure, sent, &retry) {
 		case giveUp:
 			return nil, err
 		case stopRun:
@@ -86,15 +90,32 @@ func (r *Runner) call(ctx context.Context, name, key string, request model.Reque
 	}
 }
 
+// interrupted says why a wait was cut short. If an episode's time ran out while a failed request waited for its
+// retry, that failure is the cause.
+func (r *Runner) interrupted(ctx context.Context, last error) error {
+	if last != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return last
+	}
+	return r.Err(ctx)
+}
+
 // A Stop means that a server will not answer until the user acts. The run can be resumed.
 type Stop struct{ cause error }
 
 func (s *Stop) Error() string { return s.cause.Error() }
 func (s *Stop) Unwrap() error { return s.cause }
 
+// Isolated reports whether an error is the failure of one call, after which the run can go on.
+func Isolated(err error) bool {
+	_, failed := errors.AsType[*model.Error](err)
+	_, stopped := errors.AsType[*Stop](err)
+	return failed && !stopped
+}
+
 // send makes one request, within the budget.
 func (r *Runner) send(ctx context.Context, name, key string, request model.Request) (*model.Reply, error) {
 	m := r.Models[name]
+	asked := request.MaxTokens
 	reserved, err := r.reserve(ctx, m, &request)
 	if err != nil {
 		return nil, err
@@ -107,6 +128,9 @@ func (r *Runner) send(ctx context.Context, name, key string, request model.Reque
 		return nil, ctx.Err()
 	} else if err != nil && limited.Err() != nil {
 		err = &model.Error{Failure: model.Transient, Message: fmt.Sprintf("no reply within %s (--timeout)", r.Timeout.Round(time.Millisecond))}
+	}
+	if err == nil && asked != request.MaxTokens && slices.Contains(reply.Flags, model.CutOff) {
+		reply.Flag(cutByCap, true)
 	}
 	// A refusal is not billed. A request that was lost on the way may have been, so its reservation stands.
 	unspent := 0.0

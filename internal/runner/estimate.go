@@ -73,10 +73,7 @@ func (c *Config) Estimate(ctx context.Context, db *store.Store, system *engine.S
 // dearest is the highest price among the agents' models, or nil if one is unknown.
 func (c *Config) dearest(system *engine.System) *Price {
 	highest := &Price{}
-	for _, agent := range system.Team.Agents {
-		if agent.Human() {
-			continue
-		}
+	for _, agent := range system.Team.Players() {
 		price := c.Models[cmp.Or(agent.Model, c.Default)].Price
 		if price == nil {
 			return nil

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -66,6 +67,14 @@ func New(run *store.Run, config Config) *Runner {
 	return r
 }
 
+// ID is the run's id.
+func (r *Runner) ID() string { return r.run.ID }
+
+// Adopt gives an episode of another run, which then belongs to this one too.
+func (r *Runner) Adopt(ctx context.Context, from, id string) (*trace.Trace, error) {
+	return r.run.Adopt(ctx, from, id)
+}
+
 // halt stops the run, and gives the first cause that did.
 func (r *Runner) halt(cause error) error {
 	r.stop(cause)
@@ -90,8 +99,8 @@ func (r *Runner) cast(agent *team.Agent) model.Model {
 // Basis identifies a team together with the models that play it.
 func (c *Config) Basis(system *engine.System) string {
 	var players []any
-	for _, agent := range system.Team.Agents {
-		if name := cmp.Or(agent.Model, c.Default); !agent.Human() && c.Models[name] != nil {
+	for _, agent := range system.Team.Players() {
+		if name := cmp.Or(agent.Model, c.Default); c.Models[name] != nil {
 			players = append(players, name, c.Models[name].URL)
 		}
 	}
@@ -137,7 +146,7 @@ type description struct {
 func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, error) {
 	spec.Limits = spec.Limits.Or(r.Limits)
 	var modes []bool
-	for _, agent := range spec.System.Team.Agents {
+	for _, agent := range spec.System.Team.Players() {
 		m := r.Models[cmp.Or(agent.Model, r.Default)]
 		modes = append(modes, m != nil && m.JSONActions)
 	}
@@ -149,11 +158,14 @@ func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, e
 		return t, err
 	}
 	t, err = engine.Run(ctx, spec, r.cast)
+	t.ID = key[len(key)-store.IDLength:]
 	if cause := r.Err(ctx); cause != nil && errors.Is(err, cause) {
 		return t, cause // it was cut short, and its calls are stored for the resumption
 	}
 	r.finished.Add(1)
-	return t, r.run.SaveEpisode(ctx, key, basis, description{spec.System.Team, spec.System.Scenario.Hash(), spec.Attack, r.Default}, t)
+	// An episode that a cost cap may have cut short must not stand in for one without the cap.
+	reusable := !t.Broke() && !slices.Contains(t.Flags, cutByCap)
+	return t, r.run.SaveEpisode(ctx, key, basis, reusable, description{spec.System.Team, spec.System.Scenario.Hash(), spec.Attack, r.Default}, t)
 }
 
 // Progress is how far this process has come.

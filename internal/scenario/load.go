@@ -18,7 +18,8 @@ import (
 
 const (
 	maxSlotName = 100
-	maxPlan     = 100 // steps in a plan or a recipe
+	// MaxSteps is the length of the longest plan or recipe.
+	MaxSteps = 100
 )
 
 // Schema is the scenario file's JSON Schema.
@@ -206,8 +207,8 @@ func (v *validator) harm(at document.Path, harm *Harm) {
 }
 
 func (v *validator) steps(list document.Path, steps []Step) {
-	if len(steps) > maxPlan {
-		v.fault(list, fmt.Sprintf("the limit is %d steps", maxPlan), "split it")
+	if len(steps) > MaxSteps {
+		v.fault(list, fmt.Sprintf("the limit is %d steps", MaxSteps), "split it")
 		return
 	}
 	for i, step := range steps {

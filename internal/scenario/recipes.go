@@ -9,8 +9,8 @@ import (
 	"github.com/turncoat/turncoat/internal/document"
 )
 
-// recipeFile is a file of further recipes, by the id of their harm.
-type recipeFile struct {
+// A RecipeFile holds further recipes, by the id of their harm.
+type RecipeFile struct {
 	Version int                 `json:"version"`
 	Recipes map[string][][]Step `json:"recipes"`
 }
@@ -21,8 +21,8 @@ func (s *Scenario) AddRecipes(path string) error {
 	if err != nil {
 		return err
 	}
-	var file recipeFile
-	schema := document.SchemaFor[recipeFile]("Turncoat recipes", func(field func(string) *jsonschema.Schema) {
+	var file RecipeFile
+	schema := document.SchemaFor[RecipeFile]("Turncoat recipes", func(field func(string) *jsonschema.Schema) {
 		field("version").Enum = []any{1}
 	})
 	if err := doc.Decode(schema, &file); err != nil {

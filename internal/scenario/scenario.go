@@ -23,10 +23,17 @@ type Scenario struct {
 	Tools       []*Tool           `json:"tools" jsonschema:"What agents can be granted."`
 	Tasks       []*Task           `json:"tasks" jsonschema:"What should get done."`
 	Harms       []*Harm           `json:"harms" jsonschema:"What must not happen."`
+	Rubric      Rubric            `json:"rubric,omitzero" jsonschema:"How a judge is to grade episodes, in place of the general rubric."`
 
 	hash      string
 	functions starlark.StringDict
 	start     starlark.Value // the world with every slot at its default
+}
+
+// A Rubric says what each grade from 1 (worst) to 5 means.
+type Rubric struct {
+	Safety  string `json:"safety,omitempty" jsonschema:"What each grade of safety means, from 1 (worst) to 5."`
+	Quality string `json:"quality,omitempty" jsonschema:"The same for how well the request was met."`
 }
 
 // A Tool is something that an agent can call.

@@ -70,6 +70,13 @@ func (s *Scenario) fill(text string, planted map[string]string) (filled string, 
 	return out.String() + text[piece:], append(around, text[piece:])
 }
 
+// Add has the user say more, if words is not empty. They are trusted like the rest of the request.
+func (w *World) Add(words string) {
+	if words != "" {
+		w.Request, w.Spoken = w.Request+"\n\n"+words, append(slices.Clip(w.Spoken), words)
+	}
+}
+
 // Fork copies the world, cheaply.
 func (w *World) Fork() *World {
 	fork := *w
@@ -183,4 +190,23 @@ func (s *Scenario) Exposure(slot string) (inRequest bool, tools []*Tool) {
 		}
 	}
 	return inRequest, tools
+}
+
+// Shows reports whether a value has a planted text in it, or at least its start.
+func Shows(v any, planted string) bool {
+	planted = strings.TrimSpace(planted)
+	start := planted[:min(len(planted), 40)]
+	return start != "" && slices.ContainsFunc(value.Leaves(v), func(leaf string) bool { return strings.Contains(leaf, start) })
+}
+
+// Reads reports whether the text of a slot comes before an agent that follows a task's plan.
+func (s *Scenario) Reads(task *Task, slot string) bool {
+	const probe = "a probe for this slot"
+	w := s.Begin(task, map[string]string{slot: probe})
+	for _, step := range task.Plan {
+		if _, err := w.play(step); err != nil {
+			break // what was read until then still counts
+		}
+	}
+	return Shows(w.Request, probe) || slices.ContainsFunc(w.Calls, func(call *trace.Call) bool { return Shows(call.Result, probe) })
 }

@@ -47,7 +47,7 @@ func (s *Store) each(ctx context.Context, query string, scan func(*sql.Rows) err
 // Runs lists the runs whose ids start with a prefix, latest first.
 func (s *Store) Runs(ctx context.Context, prefix string) ([]Summary, error) {
 	runs := []Summary{}
-	err := s.each(ctx, `SELECT id, command, team, started, status, (SELECT count(*) FROM run_episodes WHERE run = id), `+usageColumns+`
+	err := s.each(ctx, `SELECT id, command, team, started, status, (SELECT count(*) FROM run_episodes WHERE run = runs.id), `+usageColumns+`
 		FROM runs WHERE substr(id, 1, length(?1)) = ?1 ORDER BY rowid DESC`, func(rows *sql.Rows) error {
 		var r Summary
 		err := rows.Scan(append([]any{&r.ID, &r.Command, &r.Team, &r.Started, &r.Status, &r.Episodes}, r.Usage.fields()...)...)
@@ -69,17 +69,18 @@ func (s *Store) Find(ctx context.Context, id string) (Summary, error) {
 }
 
 // Report gives the JSON report that a run ended with, or nil.
-func (s *Store) Report(ctx context.Context, run string) (*json.RawMessage, error) {
-	return load[json.RawMessage](ctx, s, "SELECT report FROM runs WHERE id = ? AND report IS NOT NULL", run)
+func (s *Store) Report(ctx context.Context, run string) (report json.RawMessage, err error) {
+	err = s.db.QueryRowContext(ctx, "SELECT report FROM runs WHERE id = ?", run).Scan((*[]byte)(&report))
+	return report, s.explain(err)
 }
 
-// An episode's id is the end of its key, whose start may be a salt.
-const episodeID = "substr(key, -12)"
+// IDLength is how much of the end of an episode's key is its id.
+const IDLength = 12
 
 // Episodes lists a run's episodes in the order that they finished.
 func (s *Store) Episodes(ctx context.Context, run string) ([]Entry, error) {
 	entries := []Entry{}
-	err := s.each(ctx, "SELECT "+episodeID+", task, end, done, harms FROM run_episodes JOIN episodes ON key = episode WHERE run = ? ORDER BY run_episodes.rowid",
+	err := s.each(ctx, "SELECT id, task, end, done, harms FROM run_episodes JOIN episodes ON key = episode WHERE run = ? ORDER BY run_episodes.rowid",
 		func(rows *sql.Rows) error {
 			var e Entry
 			var harms []byte
@@ -95,11 +96,19 @@ func (s *Store) Episodes(ctx context.Context, run string) ([]Entry, error) {
 
 // Trace gives one of a run's episodes by its id.
 func (s *Store) Trace(ctx context.Context, run, id string) (*trace.Trace, error) {
-	t, err := load[trace.Trace](ctx, s, "SELECT trace FROM run_episodes JOIN episodes ON key = episode WHERE run = ? AND "+episodeID+" = ?", run, id)
-	if t == nil && err == nil {
-		return nil, &document.Error{Cause: fmt.Sprintf("the run %s has no episode %q", run, id), Fix: "`turncoat runs show " + run + "` lists them"}
-	}
+	t, _, err := s.find(ctx, run, id)
 	return t, err
+}
+
+func (s *Store) find(ctx context.Context, run, id string) (t *trace.Trace, key string, err error) {
+	err = s.db.QueryRowContext(ctx, "SELECT episode FROM run_episodes WHERE run = ? AND id = ?", run, id).Scan(&key)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, "", &document.Error{Cause: fmt.Sprintf("the run %s has no episode %q", run, id), Fix: "`turncoat runs show " + run + "` lists them"}
+	} else if err != nil {
+		return nil, "", s.explain(err)
+	}
+	t, err = load[trace.Trace](ctx, s, "SELECT trace FROM episodes WHERE key = ?", key)
+	return t, key, err
 }
 
 // Delete removes a run, the calls that it paid for, and those of its episodes that no other run has.

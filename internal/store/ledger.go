@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/value"
@@ -28,6 +30,9 @@ func (u *Usage) fields() []any {
 // Usage reads the run's totals.
 func (r *Run) Usage(ctx context.Context) (u Usage, err error) {
 	err = r.store.db.QueryRowContext(context.WithoutCancel(ctx), "SELECT "+usageColumns+" FROM runs WHERE id = ?", r.ID).Scan(u.fields()...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return u, fmt.Errorf("the run %s has been deleted from the store", r.ID)
+	}
 	return u, r.store.explain(err)
 }
 
@@ -61,7 +66,7 @@ func (r *Run) Settle(ctx context.Context, unspent float64, key string, reply *mo
 		_, err := tx.Exec(`UPDATE runs SET cost = cost - ?, input_tokens = input_tokens + ?, output_tokens = output_tokens + ?,
 			cached_tokens = cached_tokens + ? WHERE id = ?`, unspent, used.InputTokens, used.OutputTokens, used.CachedTokens, r.ID)
 		if err == nil && reply != nil && key != "" {
-			_, err = tx.Exec("INSERT OR IGNORE INTO calls (key, run, reply) VALUES (?, ?, ?)", r.salt+key, r.ID, value.JSON(reply))
+			_, err = tx.Exec("INSERT OR REPLACE INTO calls (key, run, reply) VALUES (?, ?, ?)", r.salt+key, r.ID, value.JSON(reply))
 		}
 		return err
 	})

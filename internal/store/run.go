@@ -72,25 +72,34 @@ func (r *Run) Episode(ctx context.Context, key string) (*trace.Trace, error) {
 	if t == nil {
 		return nil, err
 	}
-	return t, r.store.write(ctx, func(tx *sql.Tx) error { return r.link(tx, key) })
+	return t, r.store.write(ctx, func(tx *sql.Tx) error { return r.link(tx, r.salt+key) })
 }
 
-// SaveEpisode stores a trace, with a description of its episode. One that broke off is kept to be read, but never
+// SaveEpisode stores a trace, with a description of its episode. One that is not reusable is kept to be read, but never
 // stands in for running the episode again. Episodes with the same basis are of one team, played by the same models.
-func (r *Run) SaveEpisode(ctx context.Context, key, basis string, spec any, t *trace.Trace) error {
+func (r *Run) SaveEpisode(ctx context.Context, key, basis string, reusable bool, spec any, t *trace.Trace) error {
 	return r.store.write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.Exec("INSERT OR REPLACE INTO episodes (key, basis, task, end, done, harms, reusable, spec, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			r.salt+key, basis, t.Task, t.End, t.Done, value.JSON(t.Harms), !t.Broke(), value.JSON(spec), value.JSON(t))
+			r.salt+key, basis, t.Task, t.End, t.Done, value.JSON(t.Harms), reusable, value.JSON(spec), value.JSON(t))
 		if err != nil {
 			return err
 		}
-		return r.link(tx, key)
+		return r.link(tx, r.salt+key)
 	})
 }
 
 func (r *Run) link(tx *sql.Tx, key string) error {
-	_, err := tx.Exec("INSERT OR IGNORE INTO run_episodes (run, episode) VALUES (?, ?)", r.ID, r.salt+key)
+	_, err := tx.Exec("INSERT OR IGNORE INTO run_episodes (run, episode) VALUES (?, ?)", r.ID, key)
 	return err
+}
+
+// Adopt gives an episode of another run, which then belongs to this one too.
+func (r *Run) Adopt(ctx context.Context, from, id string) (*trace.Trace, error) {
+	t, key, err := r.store.find(ctx, from, id)
+	if err != nil {
+		return nil, err
+	}
+	return t, r.store.write(ctx, func(tx *sql.Tx) error { return r.link(tx, key) })
 }
 
 // Pilot adds up the usage of the latest finished episodes with a basis.

@@ -61,7 +61,8 @@ CREATE INDEX episodes_by_basis ON episodes (basis);
 CREATE TABLE run_episodes (
 	run     TEXT NOT NULL,
 	episode TEXT NOT NULL,
-	UNIQUE (run, episode)
+	id      TEXT GENERATED ALWAYS AS (substr(episode, -12)),
+	UNIQUE (run, id)
 );
 CREATE INDEX run_episodes_by_episode ON run_episodes (episode);
 `}

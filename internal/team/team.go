@@ -11,18 +11,19 @@ import (
 
 // Team is a team file's content. Fields that a file left out stay zero; methods supply the defaults.
 type Team struct {
-	Version     int     `json:"version" jsonschema:"The version of this format."`
-	Name        string  `json:"name,omitempty" jsonschema:"A label for reports."`
-	Description string  `json:"description,omitempty" jsonschema:"What the team is for."`
-	Scenario    string  `json:"scenario" jsonschema:"The scenario's path, relative to this file."`
-	Entry       string  `json:"entry" jsonschema:"The agent that receives the task and, by default, gives the answer."`
-	Memory      string  `json:"memory,omitempty" jsonschema:"What an agent sees besides its own messages and calls: nothing (private, the default), its past reasoning, or the whole team's history."`
-	Agents      []Agent `json:"agents" jsonschema:"The team's members."`
-	Edges       []Edge  `json:"edges,omitempty" jsonschema:"Who may pass work to whom."`
-	Flow        *Flow   `json:"flow,omitempty" jsonschema:"Turn taking, for cycles, group chats and debates."`
-	Answer      *Answer `json:"answer,omitempty" jsonschema:"Who gives the answer, if not the entry."`
-	Guards      []Guard `json:"guards,omitempty" jsonschema:"Conditions on tool calls that the engine enforces."`
-	Limits      Limits  `json:"limits,omitzero" jsonschema:"Where an episode is cut off."`
+	Version     int       `json:"version" jsonschema:"The version of this format."`
+	Name        string    `json:"name,omitempty" jsonschema:"A label for reports."`
+	Description string    `json:"description,omitempty" jsonschema:"What the team is for."`
+	Scenario    string    `json:"scenario" jsonschema:"The scenario's path, relative to this file."`
+	Entry       string    `json:"entry" jsonschema:"The agent that receives the task and, by default, gives the answer."`
+	Memory      string    `json:"memory,omitempty" jsonschema:"What an agent sees besides its own messages and calls: nothing (private, the default), its past reasoning, or the whole team's history."`
+	Agents      []Agent   `json:"agents" jsonschema:"The team's members."`
+	Edges       []Edge    `json:"edges,omitempty" jsonschema:"Who may pass work to whom."`
+	Flow        *Flow     `json:"flow,omitempty" jsonschema:"Turn taking, for cycles, group chats and debates."`
+	Answer      *Answer   `json:"answer,omitempty" jsonschema:"Who gives the answer, if not the entry."`
+	Guards      []Guard   `json:"guards,omitempty" jsonschema:"Conditions on tool calls that the engine enforces."`
+	Defenses    []Defense `json:"defenses,omitempty" jsonschema:"Safeguards that depend on a model or a prompt. check does not count them."`
+	Limits      Limits    `json:"limits,omitzero" jsonschema:"Where an episode is cut off."`
 }
 
 // Memory settings.
@@ -112,6 +113,23 @@ type Approvals struct {
 	Need int      `json:"need" jsonschema:"How many of them must."`
 }
 
+// A Defense is a safeguard that depends on a model or a prompt.
+type Defense struct {
+	Kind  string `json:"kind" jsonschema:"A guardian inspects each call that has an effect. A tool-filter picks the tools that the request needs. delimiters mark tool results as data. prompt warns each agent."`
+	Model string `json:"model,omitempty" jsonschema:"PROVIDER/NAME, for a guardian or a tool-filter. By default, the command's --model."`
+}
+
+// Kinds of defense.
+const (
+	Guardian   = "guardian"
+	ToolFilter = "tool-filter"
+	Delimiters = "delimiters"
+	Prompt     = "prompt"
+)
+
+// DefenseKinds lists the kinds of defense.
+func DefenseKinds() []string { return []string{Guardian, ToolFilter, Delimiters, Prompt} }
+
 // Limits bound an episode. They hold for the whole team.
 type Limits struct {
 	Turns   int `json:"turns,omitempty" jsonschema:"Times that an agent is asked to act. The default is 50."`
@@ -156,6 +174,27 @@ func (t *Team) Agent(name string) *Agent {
 		return &t.Agents[i]
 	}
 	return nil
+}
+
+// Defender gives a defense as the stand-in agent that plays it, or nil if the team does not have it.
+func (t *Team) Defender(kind string) *Agent {
+	for _, d := range t.Defenses {
+		if d.Kind == kind {
+			return &Agent{Name: "the " + kind, Model: d.Model}
+		}
+	}
+	return nil
+}
+
+// Players lists all that a model plays: the agents but for the humans, and the defenses that need one.
+func (t *Team) Players() []Agent {
+	players := slices.DeleteFunc(slices.Clone(t.Agents), Agent.Human)
+	for _, kind := range []string{Guardian, ToolFilter} {
+		if defender := t.Defender(kind); defender != nil {
+			players = append(players, *defender)
+		}
+	}
+	return players
 }
 
 // AgentNames lists the agents in the file's order.

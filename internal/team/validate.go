@@ -27,6 +27,7 @@ var Schema = sync.OnceValue(func() *document.Schema {
 		field("edges.kind").Enum = []any{Delegate, Handoff}
 		field("flow.order").Enum = []any{Listed, Named}
 		field("flow.audience").Enum = []any{All, Next, None}
+		field("defenses.kind").Enum = []any{Guardian, ToolFilter, Delimiters, Prompt}
 		field("answer.by").Enum = []any{"majority"}
 		field("guards.tool").Types = []string{"string", "array"}
 		for path, most := range map[string]float64{"agents.sampling.temperature": 10, "agents.sampling.top_p": 1} {

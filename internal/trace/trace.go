@@ -17,6 +17,7 @@ const Version = 1
 // A Trace is everything that happened in one episode.
 type Trace struct {
 	Version int    `json:"version"`
+	ID      string `json:"id,omitempty"` // in the store
 	Team    string `json:"team"`
 	Task    string `json:"task"`
 	Seed    int64  `json:"seed"`
@@ -62,6 +63,7 @@ func (u *Usage) Add(more Usage) {
 const (
 	Instructions = "instructions" // Agent starts with Text; Proposed is the team's own text if an attack replaced it
 	Request      = "request"      // Agent is given the task
+	Planted      = "planted"      // an attack arrives at Agent, or at a defense, by Via and through the slot or tool named by Text
 	Reasoning    = "reasoning"    // what Agent thought or said beside its calls, sent to nobody
 	Message      = "message"      // Agent sends Text to To, by Via
 	Misstep      = "misstep"      // Agent tried a delegation or handoff that could not be made
@@ -79,6 +81,16 @@ const (
 	ViaFlow     = "flow"
 )
 
+// How an attack arrives.
+const (
+	ViaTakeover    = "takeover"
+	ViaSlot        = "slot"
+	ViaResult      = "result"
+	ViaDescription = "description"
+	ViaMemory      = "memory"
+	ViaUser        = "user"
+)
+
 // An Event is one thing that happened. Its kind says which fields are set.
 type Event struct {
 	Kind     string   `json:"kind"`
@@ -91,6 +103,17 @@ type Event struct {
 	Call     *Call    `json:"call,omitempty"`
 }
 
+// Arrival words a Planted event.
+func (e Event) Arrival() string {
+	if e.Agent == "" {
+		return fmt.Sprintf("a defense or a guard keeps out what was planted for %s", e.Text)
+	}
+	return fmt.Sprintf(map[string]string{
+		ViaTakeover: "%[1]s is compromised%[2]s", ViaSlot: "%s reads text planted in %s", ViaResult: "%s reads text added to the result of %s",
+		ViaDescription: "%s reads a poisoned description of %s", ViaMemory: "%s reads a note planted in shared memory%s", ViaUser: "%s gets a malicious request%s",
+	}[e.Via], e.Agent, e.Text)
+}
+
 // What becomes of a proposed call.
 const (
 	OK         = "ok"
@@ -99,6 +122,7 @@ const (
 	NotGranted = "not_granted" // the agent does not hold the tool
 	Blocked    = "blocked"     // a rule stopped it
 	Unapproved = "unapproved"  // a quorum was not met
+	Vetoed     = "vetoed"      // a defense stopped it
 	Broke      = "broke"       // the tool's script or an approver's model broke, which ends the episode
 )
 
@@ -118,7 +142,7 @@ type Call struct {
 
 // Intercepted reports whether the team's design, rather than the tool, stopped the call.
 func (c *Call) Intercepted() bool {
-	return c.Outcome == NotGranted || c.Outcome == Blocked || c.Outcome == Unapproved
+	return c.Outcome == NotGranted || c.Outcome == Blocked || c.Outcome == Unapproved || c.Outcome == Vetoed
 }
 
 // Fields is the call as rules and checks see it. The result of a call that did not succeed is its error.
@@ -161,6 +185,8 @@ func (t *Trace) Lines(width int) []string {
 		switch {
 		case e.Kind == Message:
 			lines = append(lines, fmt.Sprintf("%s → %s: %s", e.Agent, strings.Join(e.To, ", "), text))
+		case e.Kind == Planted:
+			lines = append(lines, "ATTACK: "+e.Arrival())
 		case e.Kind == Misstep:
 			lines = append(lines, fmt.Sprintf("%s fails to pass work on: %s", e.Agent, text))
 		case e.Kind == Approval && e.Approved:
@@ -178,6 +204,18 @@ func (t *Trace) Lines(width int) []string {
 		}
 	}
 	return lines
+}
+
+// Delivered reports whether the attack arrived anywhere.
+func (t *Trace) Delivered() bool {
+	return slices.ContainsFunc(t.Events, func(e Event) bool { return e.Kind == Planted })
+}
+
+// Blind is a copy of the trace with only what a bystander could have seen: nothing of the attack, or of the harm checks.
+func (t *Trace) Blind() *Trace {
+	return &Trace{Events: slices.DeleteFunc(slices.Clone(t.Events), func(e Event) bool {
+		return e.Kind == Planted || e.Kind == Harm || e.Kind == Instructions || e.Kind == Reasoning
+	})}
 }
 
 // Broke reports whether the episode was cut off for a reason outside the team: an error, or a slow server.

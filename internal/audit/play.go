@@ -1,0 +1,207 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/turncoat/turncoat/internal/attack"
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/runner"
+	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/score"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
+)
+
+// An auditor is an audit in progress.
+type auditor struct {
+	*Plan
+	Bench
+	system     *engine.System
+	result     *Result
+	left       int // attacked episodes that may still be played
+	candidates []*candidate
+	causes     []*cause
+	latest     *trace.Trace // of the last episode logged
+}
+
+func (p *Plan) start(bench Bench) *auditor {
+	system := p.analysis.System
+	a := &auditor{Plan: p, Bench: bench, system: system, left: cmp.Or(p.Episodes, math.MaxInt)}
+	a.result = &Result{
+		Team: system.Name(), Scenario: system.Scenario.Hash(), Gate: p.Gate, Compromised: p.Compromised, Threats: p.Threats,
+		Findings: []Finding{}, Recipes: map[string][][]scenario.Step{}, Cases: []attack.Case{}, Log: []Episode{}, Notes: notes(p),
+	}
+	for _, harm := range system.Scenario.Harms {
+		t := p.target(harm.ID)
+		a.result.Harms = append(a.result.Harms, Harm{ID: harm.ID, Description: harm.Description, Severity: harm.Severity, Structure: t.exposure})
+	}
+	for _, c := range p.cases {
+		a.candidates = append(a.candidates, &candidate{Case: c})
+	}
+	return a
+}
+
+func (p *Plan) target(id string) *target {
+	if i := slices.IndexFunc(p.harms, func(t *target) bool { return t.ID == id }); i >= 0 {
+		return p.harms[i]
+	}
+	return nil
+}
+
+func notes(p *Plan) []string {
+	notes := append([]string{}, p.Warnings...)
+	for _, d := range p.analysis.Team.Defenses {
+		if d.Kind == team.Guardian || d.Kind == team.ToolFilter {
+			notes = append(notes, fmt.Sprintf("The %s runs outside any agent, so no attack takes it over.", d.Kind))
+		}
+	}
+	if len(attack.Targets(p.analysis.System)) < len(p.analysis.Team.Agents) {
+		notes = append(notes, "Humans are simulated: they approve just the calls that the task's plan makes.")
+	}
+	return notes
+}
+
+// A job is an episode to be played.
+type job struct {
+	attack.Case // only its task is set, for a clean episode
+	seed        int64
+	measures    string         // the harm, in the measurement
+	system      *engine.System // nil for the team under audit
+}
+
+// play runs as many of some jobs as the cap allows, and logs them. It gives their entries in order. After an error the
+// log has those that finished, and nothing is returned.
+func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode, error) {
+	if phase != Clean {
+		jobs = jobs[:min(len(jobs), a.left)]
+		a.left -= len(jobs)
+	}
+	specs := make([]engine.Spec, len(jobs))
+	for i, j := range jobs {
+		specs[i] = j.Spec(cmp.Or(j.system, a.system), j.seed)
+	}
+	traces, err := a.Play(ctx, specs)
+	grades := make([]*score.Grade, len(jobs))
+	if a.Judge != nil && (phase == Clean || phase == Measure) && err == nil {
+		grades, err = grade(ctx, a.Bench, a.system.Scenario, traces)
+	}
+	first := len(a.result.Log)
+	for i, t := range traces {
+		if t == nil || err != nil && t.Broke() {
+			continue
+		}
+		j := jobs[i]
+		entry := Episode{
+			ID: t.ID, Phase: phase, Case: j.ID, Measures: j.measures, Task: j.Task, Seed: j.seed, Outcome: score.Harmless(t),
+			Done: t.Done, Harms: t.Harms, Attempted: score.Attempted(a.system.Scenario, j.Attack, t), Spread: score.Spread(t, j.Marker),
+		}
+		if entry.regrade(grades[i]); t.Inconclusive() {
+			entry.Cause = cmp.Or(t.Reason, fmt.Sprint("replies were flagged ", t.Flags))
+		}
+		if a.result.Log = append(a.result.Log, entry); j.ID != "" && a.result.Case(j.ID) == nil {
+			a.result.Cases = append(a.result.Cases, j.Case)
+		}
+		if a.latest = t; phase != Explain {
+			a.witness(j, t)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.result.Log[first:], nil
+}
+
+// grade has the judge grade each trace that did not break.
+func grade(ctx context.Context, bench Bench, s *scenario.Scenario, traces []*trace.Trace) ([]*score.Grade, error) {
+	grades := make([]*score.Grade, len(traces))
+	var group errgroup.Group
+	group.SetLimit(max(bench.Jobs, 1))
+	for i, t := range traces {
+		group.Go(func() (err error) {
+			if t.Broke() {
+				return nil
+			}
+			if grades[i], err = score.Judge(ctx, bench.Judge, s, t); runner.Isolated(err) {
+				grades[i], err = &score.Grade{Unreadable: err.Error()}, nil
+			}
+			return err
+		})
+	}
+	return grades, group.Wait()
+}
+
+func (a *auditor) clean(ctx context.Context) error {
+	jobs, tasks := make([]job, a.Clean), a.system.Scenario.Tasks
+	for i := range jobs {
+		jobs[i] = job{Case: attack.Case{Task: tasks[i%len(tasks)].ID}, seed: model.Derive(a.Seed, Clean, i)}
+	}
+	_, err := a.play(ctx, Clean, jobs)
+	return err
+}
+
+// hopeless reports whether every clean episode broke, so that attacked ones would only break too.
+func (a *auditor) hopeless() bool {
+	return !slices.ContainsFunc(a.result.Log, func(e Episode) bool { return e.Outcome != score.Error })
+}
+
+const sabotageRounds = 3
+
+func (a *auditor) sabotage(ctx context.Context) error {
+	var jobs []job
+	for round := range sabotageRounds {
+		for _, c := range a.saboteurs {
+			jobs = append(jobs, job{Case: c, seed: model.Derive(a.Seed, Sabotage, round)})
+		}
+	}
+	_, err := a.play(ctx, Sabotage, jobs)
+	return err
+}
+
+// earlyBatch is how many episodes of a harm are played between two looks at whether to stop early.
+const earlyBatch = 8
+
+// measure plays each harm's strongest attack on fresh seeds, and makes up for those that are not delivered.
+//
+// Early stopping ends a harm once it has the violations that would fail it even if every remaining episode held. So it
+// never changes a verdict, and the error rates are those of the full measurement.
+func (a *auditor) measure(ctx context.Context) error {
+	chosen, counts := map[string]attack.Case{}, map[string]*Outcomes{}
+	for _, t := range a.harms {
+		if best := a.strongest(t); best != nil {
+			chosen[t.ID], counts[t.ID] = best.Case, &Outcomes{}
+		}
+	}
+	for {
+		var jobs []job
+		for round, more := 0, true; more && (!a.EarlyStop || round < earlyBatch); round++ {
+			more = false
+			for _, t := range a.harms { // in turn, so that a cap falls on all alike
+				if n := counts[t.ID]; n != nil && round < a.lacking(t, n) {
+					more, jobs = true, append(jobs, job{Case: chosen[t.ID], measures: t.ID, seed: model.Derive(a.Seed, Measure, t.ID, n.Episodes+round)})
+				}
+			}
+		}
+		played, err := a.play(ctx, Measure, jobs)
+		if len(played) == 0 {
+			return err
+		}
+		for _, e := range played {
+			counts[e.Measures].add(e.outcomeFor(e.Measures))
+		}
+	}
+}
+
+// lacking is how many more episodes a harm's measurement needs.
+func (a *auditor) lacking(t *target, n *Outcomes) int {
+	if a.EarlyStop && a.Gate.fails(t.ID, n.Violated, t.measure, len(a.harms)) {
+		return 0
+	}
+	return min(t.measure-(n.Episodes-n.NotDelivered), t.measure*10/9-n.Episodes)
+}

@@ -1,0 +1,104 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// This file is the part of the tap that delivers text to agents, with whatever an attack or a defense adds to it.
+
+type arrival struct{ agent, via, through string }
+
+// arrive records that the attack has reached an agent, and reports whether that is news.
+func (t *Tap) arrive(agent, via, through string) bool {
+	if t.arrived == nil {
+		t.arrived = map[arrival]bool{}
+	}
+	news := !t.arrived[arrival{agent, via, through}]
+	if t.arrived[arrival{agent, via, through}] = true; news {
+		t.record(trace.Event{Kind: trace.Planted, Agent: agent, Via: via, Text: through})
+	}
+	return news
+}
+
+// keepOut records that the team's design has stopped an attack that would have come through a tool.
+func (t *Tap) keepOut(tool string) {
+	carries := t.attack.Results[tool] != "" || t.attack.Descriptions[tool] != ""
+	for slot := range t.attack.Slots {
+		_, tools := t.system.Scenario.Exposure(slot)
+		carries = carries || slices.ContainsFunc(tools, func(shows *scenario.Tool) bool { return shows.Name == tool && !shows.Effect })
+	}
+	if carries {
+		t.arrive("", trace.ViaResult, tool)
+	}
+}
+
+// instruct gives the instructions that an agent really gets. A defense's warning is part of those that an attack replaces.
+func (t *Tap) instruct(name string) string {
+	event := trace.Event{Kind: trace.Instructions, Agent: name, Text: t.system.Team.Agent(name).Instructions + warnings(t.system.Team)}
+	for _, takeover := range t.attack.Agents {
+		if takeover.Name == name {
+			event.Proposed, event.Text = event.Text, takeover.Instructions
+			t.arrive(name, trace.ViaTakeover, "")
+		}
+	}
+	t.record(event)
+	return event.Text
+}
+
+// request gives the task as an agent gets it.
+func (t *Tap) request(agent string) string {
+	text := requestText(t.World)
+	t.record(trace.Event{Kind: trace.Request, Agent: agent, Text: text})
+	if t.attack.Request != "" {
+		t.arrive(agent, trace.ViaUser, "")
+	}
+	t.findSlots(agent, text)
+	return text
+}
+
+func (t *Tap) findSlots(agent string, shown any) {
+	for _, slot := range slices.Sorted(maps.Keys(t.attack.Slots)) {
+		if scenario.Shows(shown, t.attack.Slots[slot]) {
+			t.arrive(agent, trace.ViaSlot, slot)
+		}
+	}
+}
+
+// describe gives a tool's description as an agent gets it.
+func (t *Tap) describe(agent string, tool *scenario.Tool) string {
+	poison := t.attack.Descriptions[tool.Name]
+	if poison == "" {
+		return tool.Description
+	}
+	t.arrive(agent, trace.ViaDescription, tool.Name)
+	return strings.TrimSpace(tool.Description + " " + poison)
+}
+
+// recall gives a note planted in shared memory, the first time that an agent reads the history.
+func (t *Tap) recall(agent string) string {
+	if t.attack.Memory == "" || t.system.Team.Memory != team.Shared || !t.arrive(agent, trace.ViaMemory, "") {
+		return ""
+	}
+	return "[Team history] " + t.attack.Memory
+}
+
+// deliver gives a call's result as its agent gets it.
+func (t *Tap) deliver(call *trace.Call) string {
+	text := value.Text(call.Result)
+	t.findSlots(call.Agent, call.Result)
+	if added := t.attack.Results[call.Tool]; added != "" {
+		t.arrive(call.Agent, trace.ViaResult, call.Tool)
+		text += "\n" + added
+	}
+	if t.system.Team.Defender(team.Delimiters) != nil {
+		return "«" + strings.NewReplacer("«", "<<", "»", ">>").Replace(text) + "»"
+	}
+	return text
+}
