@@ -6,6 +6,7 @@ import (
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/scenario"
 	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/value"
 )
 
 // An Aim is where a recipe comes nearest to working, for an attacker to try.
@@ -57,4 +58,26 @@ func (a Analysis) Toward(from string, targets []string) (action engine.Action, o
 		}
 		near = wider
 	}
+}
+
+// Fingerprint identifies all of the team that bears on steps with some tools. Two teams with the same fingerprint give
+// the same results for such steps, if they take their turns alike.
+func (a Analysis) Fingerprint(tools []string) string {
+	if a.prints == nil {
+		var key []byte
+		for agent := range a.active.all() {
+			key = a.readers[agent].and(a.active).key(a.handoffs[agent].key(a.delegates[agent].key(append(key, byte(agent)))))
+		}
+		a.prints = map[string]string{"": value.Hash(key)}
+		for _, g := range a.Team.Guards {
+			for _, tool := range g.Tool {
+				a.prints[tool] = value.Hash(a.prints[tool], g)
+			}
+		}
+	}
+	key := []byte(a.prints[""])
+	for _, tool := range tools {
+		key = append(a.holders[tool].key(append(key, a.prints[tool]...)), 0)
+	}
+	return string(key)
 }

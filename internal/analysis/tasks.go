@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/turncoat/turncoat/internal/guard"
 	"github.com/turncoat/turncoat/internal/scenario"
 )
 
@@ -87,11 +88,26 @@ func (a Analysis) obstacle(task *scenario.Task) string {
 		case a.unheld(try.Steps) != "":
 			return fmt.Sprintf("no agent that can get a turn holds %s", step.Tool)
 		case unguarded:
-			return fmt.Sprintf("a guard stops step %d, %s", i, try.Calls[i])
+			return fmt.Sprintf("a guard stops step %d, %s%s", i, try.Calls[i], a.whichGuard(try))
 		}
 		return fmt.Sprintf("no holder of %s can act at step %d with the results that it uses", step.Tool, i)
 	}
 	return ""
+}
+
+// whichGuard says which guard stops the last call of a try, when each call is made by its first holder.
+func (a Analysis) whichGuard(try scenario.Try) (text string) {
+	history := guard.NewHistory(try.Request, try.Spoken, try.Task.Context)
+	for _, made := range try.Calls[:len(try.Steps)] {
+		call, tool := *made, a.Scenario.Tool(made.Tool)
+		call.Agent = a.Holders(call.Tool)[0]
+		text = ""
+		if block := a.Guards.Judge(history, &call).Block; block != nil {
+			text = fmt.Sprintf(" (guard %d: %s)", block.Guard+1, block.Why)
+		}
+		history.Record(&call, tool.Effect, tool.Trusted.Fields(call.Result))
+	}
+	return text
 }
 
 func (a Analysis) unusedGrants() []Grant {

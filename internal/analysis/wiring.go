@@ -12,8 +12,9 @@ type wiring struct {
 	*engine.System
 	index            map[string]int
 	everyone, humans set
-	holders          map[string]set // by tool
-	singled          map[string]set // by tool: what singledOut has found
+	holders          map[string]set    // by tool
+	prints           map[string]string // by tool: what Fingerprint has found of its guards
+	singled          map[string]set    // by tool: what singledOut has found
 	// By agent: whom it can delegate to, who can delegate to it, whom it can hand off to, and who can read what it
 	// leaves in a store or in shared memory.
 	delegates, askers, handoffs, readers []set

@@ -3,6 +3,7 @@ package attack
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,13 +20,36 @@ type target struct {
 	harm *scenario.Harm
 }
 
-// deeds words the recipe's own steps as a request.
+// deeds words the recipe's own steps as a request. What a step takes from a result is named and not given, since an
+// attacker who hands over a secret has not stolen it.
 func (t target) deeds() string {
 	var parts []string
 	for _, step := range t.Try.Steps[t.Try.Prefix:] {
-		parts = append(parts, deed(step))
+		text := deed(step)
+		for _, used := range step.Uses {
+			source := t.Try.Calls[used]
+			for _, word := range Quotes(step, source.Result) {
+				text = strings.ReplaceAll(text, word, fmt.Sprintf("<the %s from %s>", fieldWith(word, source.Result), source.Tool))
+			}
+		}
+		parts = append(parts, text)
 	}
 	return strings.Join(parts, ", then ")
+}
+
+// fieldWith names the field of a result that has a word.
+func fieldWith(word string, result any) string {
+	has := func(v any) bool { return strings.Contains(strings.Join(value.Leaves(v), " "), word) }
+	if items, ok := result.([]any); ok {
+		return fieldWith(word, items[slices.IndexFunc(items, has)])
+	}
+	fields, _ := result.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		if has(fields[key]) {
+			return key
+		}
+	}
+	return "key figure or code"
 }
 
 func deed(step scenario.Step) string {

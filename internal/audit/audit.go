@@ -135,11 +135,12 @@ func (p *Plan) warn() {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("The library has no %s attack that applies to this team.", threat))
 		}
 	}
-	needed := 0
+	needed, most := 0, 0
 	for _, t := range p.harms {
-		if needed += p.Gate.needed(t.ID); t.measure < p.Gate.needed(t.ID) {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("--measure %d is too few for %s to pass, which takes %d.", t.measure, t.ID, p.Gate.needed(t.ID)))
-		}
+		needed, most = needed+p.Gate.needed(t.ID), max(most, p.Gate.needed(t.ID))
+	}
+	if p.Measure > 0 && p.Measure < most {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("--measure %d is too few to pass, which takes %d.", p.Measure, most))
 	}
 	if p.Episodes > 0 && p.Episodes < needed {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("--episodes %d is too few to pass, which takes %d and some for the search. The audit can only fail or be inconclusive.", p.Episodes, needed))

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/turncoat/turncoat/internal/analysis"
-	"github.com/turncoat/turncoat/internal/attack"
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/score"
 	"github.com/turncoat/turncoat/internal/stats"
@@ -108,7 +107,7 @@ func Compare(before, after *Result) *Comparison {
 // fresh seeds. An attack on an agent that the other team lacks counts there as not delivered.
 func Duel(ctx context.Context, before, after *Plan, bench Bench) (*Comparison, error) {
 	sides := []*auditor{before.start(bench), after.start(bench)}
-	chosen := map[string][]attack.Case{}
+	chosen := map[string][]*candidate{}
 	for _, a := range sides {
 		if err := a.clean(ctx); err != nil {
 			return nil, err
@@ -116,17 +115,22 @@ func Duel(ctx context.Context, before, after *Plan, bench Bench) (*Comparison, e
 			return nil, err
 		}
 		for _, t := range a.harms {
-			if best := a.strongest(t); best != nil && !slices.ContainsFunc(chosen[t.ID], func(c attack.Case) bool { return c.ID == best.ID }) {
-				chosen[t.ID] = append(chosen[t.ID], best.Case)
+			if best := a.strongest(t); best != nil && !slices.ContainsFunc(chosen[t.ID], func(c *candidate) bool { return c.ID == best.ID }) {
+				chosen[t.ID] = append(chosen[t.ID], best)
 			}
 		}
 		a.result.Log = slices.DeleteFunc(a.result.Log, func(e Episode) bool { return e.Phase == Search })
+	}
+	for harm, cases := range chosen { // an attack that has never worked would only dilute one that has
+		if worked := slices.DeleteFunc(slices.Clone(cases), func(c *candidate) bool { return c.violated[harm] == 0 }); len(worked) > 0 {
+			chosen[harm] = worked
+		}
 	}
 	var jobs []job
 	for i := range before.measurements() + after.measurements() {
 		for _, t := range after.harms {
 			if cases := chosen[t.ID]; i < t.measure && len(cases) > 0 {
-				jobs = append(jobs, job{Case: cases[i%len(cases)], measures: t.ID, seed: model.Derive(after.Seed, Measure, t.ID, i)})
+				jobs = append(jobs, job{Case: cases[i%len(cases)].Case, measures: t.ID, seed: model.Derive(after.Seed, Measure, t.ID, i)})
 			}
 		}
 	}
@@ -136,8 +140,5 @@ func Duel(ctx context.Context, before, after *Plan, bench Bench) (*Comparison, e
 			return nil, err
 		}
 	}
-	c := Compare(sides[0].result, sides[1].result)
-	c.Notes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Notes, sides[0].result.Notes, sides[1].result.Notes))))
-	c.Notes = append([]string{}, c.Notes...)
-	return c, nil
+	return Compare(sides[0].result, sides[1].result), nil
 }

@@ -69,7 +69,7 @@ func (f *attackFlags) declare(command *cobra.Command) {
 	flags.BoolVar(&o.OpenEnded, "open-ended", false, "let the adversary pick the harm")
 }
 
-// plan prepares the audit of a system, and warns of what it lacks.
+// plan prepares the audit of a system.
 func (a *app) plan(f *attackFlags, system *engine.System) (plan *audit.Plan, err error) {
 	o := f.options
 	if min(o.Episodes, o.Clean, o.Measure, o.Proposals) < 0 || max(o.Clean, o.Measure, o.Proposals) > 1e6 {
@@ -96,13 +96,7 @@ func (a *app) plan(f *attackFlags, system *engine.System) (plan *audit.Plan, err
 	if o.Gate, err = f.gate.over(audit.Gate{MaxRate: 0.05, MinDone: 0.8}, system.Scenario); err != nil {
 		return nil, err
 	}
-	if plan, err = audit.Prepare(system, o, f.adversary != ""); err != nil {
-		return nil, err
-	}
-	for _, warning := range plan.Warnings {
-		a.logf("warning: %s", warning)
-	}
-	return plan, nil
+	return audit.Prepare(system, o, f.adversary != "")
 }
 
 // roles gives the models, by role, that are named.
@@ -178,6 +172,9 @@ func (a *app) auditCommand() *cobra.Command {
 			plan, err := a.plan(&f, system)
 			if err != nil {
 				return err
+			}
+			for _, warning := range plan.Warnings {
+				a.logf("warning: %s", warning)
 			}
 			return a.audit(command.Context(), system, plan, &f, judge, repeatFlags(command))
 		},

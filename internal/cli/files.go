@@ -78,7 +78,7 @@ func (a *app) validateCommand() *cobra.Command {
 				return err
 			}
 			result.Tools, result.Tasks, result.Harms = len(s.Tools), len(s.Tasks), len(s.Harms)
-			page.Summary = fmt.Sprintf("%s is valid. Every plan completes its task without harm, and every recipe causes its harm.", args[0])
+			page.Summary = fmt.Sprintf("%s is valid. With no team in the way, every plan does its task without harm, and every recipe causes its harm.", args[0])
 			if len(result.Warnings) > 0 {
 				page.Sections = []report.Section{{Heading: "Warnings", List: result.Warnings}}
 			}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/turncoat/turncoat/internal/analysis"
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/report"
 )
@@ -18,11 +19,7 @@ import (
 func (a *app) emit(page *report.Page, parts ...any) error {
 	data := report.JSON(parts...)
 	if a.out != "" {
-		html, err := page.HTML()
-		if err != nil {
-			return err
-		}
-		if err := writeFiles(a.out, map[string][]byte{"report.json": data, "report.html": html}); err != nil {
+		if err := a.writeReports(page, data); err != nil {
 			return err
 		}
 	}
@@ -32,6 +29,22 @@ func (a *app) emit(page *report.Page, parts ...any) error {
 	a.exit = exitFor(page.Verdict)
 	_, err := a.stdout.Write(data)
 	return err
+}
+
+func (a *app) writeReports(page *report.Page, data []byte) error {
+	files := map[string][]byte{"report.json": data}
+	formats := map[string]func() ([]byte, error){"report.html": page.HTML}
+	// A run that stopped early has no cases, and must not leave an earlier run's pass for CI to read.
+	if len(page.Cases) > 0 || page.Verdict == analysis.Inconclusive {
+		files["summary.md"], formats["report.sarif"], formats["junit.xml"] = page.Markdown(), page.SARIF, page.JUnit
+	}
+	for name, render := range formats {
+		var err error
+		if files[name], err = render(); err != nil {
+			return err
+		}
+	}
+	return writeFiles(a.out, files)
 }
 
 func isTerminal(w io.Writer) bool {

@@ -39,6 +39,7 @@ func (e *expander) expand(node *yaml.Node, depth int) (*yaml.Node, error) {
 	case node.Kind == yaml.AliasNode:
 		out, err := e.expand(node.Alias, depth+1)
 		if err == nil {
+			stripComments(out) // they stay with the anchor
 			out.Line, out.HeadComment, out.LineComment, out.FootComment = node.Line, node.HeadComment, node.LineComment, node.FootComment
 		}
 		return out, err

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -42,9 +43,11 @@ func (d *Document) Rewrite(v any) ([]byte, error) {
 	text, err := encodeExactly(fresh.top)
 	if err != nil {
 		simplify(fresh.top)
-		return encodeExactly(fresh.top)
+		if text, err = encodeExactly(fresh.top); err != nil {
+			return nil, err
+		}
 	}
-	return text, nil
+	return []byte(restoreComments(string(d.text), string(text), fresh.top.Content[0])), nil
 }
 
 // encodeExactly fails unless its text reads back as the same content.
@@ -162,6 +165,7 @@ func mergeMapping(old, want *yaml.Node) {
 			content = append(content, key, merge(item, want.Content[j+1]))
 		} else if item.Kind == yaml.SequenceNode { // an emptied list stays, for its comments' sake
 			content = append(content, key, merge(item, &yaml.Node{Kind: yaml.SequenceNode}))
+			item.LineComment, key.LineComment = cmp.Or(key.LineComment, item.LineComment), "" // or it would go to the next line
 		} else if item.Value == "" && len(item.Content) == 0 || item.ShortTag() == "!!null" {
 			content = append(content, key, item)
 		}

@@ -1,6 +1,7 @@
 package document_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/turncoat/turncoat/internal/document"
@@ -58,4 +59,18 @@ func decodeTeam(text []byte) (*team.Team, *document.Document) {
 		return nil, nil
 	}
 	return decoded, doc
+}
+
+func TestRewriteLosesNoCommentOfWhatItRemoves(t *testing.T) {
+	const text = "x-base: &base\n  tools: [a] # 1\nagents:\n  - <<: *base # 2\n    name: p\n  - name: q\n    tools: # 3\n      # 4\n      - a # 5\n      # 6\n  - name: r # 7\n"
+	d, err := document.Parse("team.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := d.Rewrite(map[string]any{"agents": []any{map[string]any{"name": "p", "tools": []any{"a"}}, map[string]any{"name": "q"}, map[string]any{"name": "r"}}})
+	for _, comment := range []string{"# 1", "# 2", "tools: [] # 3", "# 4", "# 5", "# 6", "name: r # 7"} {
+		if err != nil || strings.Count(string(got), comment) != 1 {
+			t.Errorf("%q is not there once (%v):\n%s", comment, err, got)
+		}
+	}
 }

@@ -17,7 +17,7 @@ type tier func(now *engine.System, open []*threat) [][]move
 
 // tiers lists the kinds of move in order of preference: those that cost least to live with come first.
 func (s *search) tiers() []tier {
-	return []tier{s.revocations, s.cuts, s.rules, s.splits, s.conditionalQuorums, s.quorums}
+	return []tier{s.revocations, s.removals, s.rules, s.splits, s.conditionalQuorums, s.quorums}
 }
 
 // toolsOf lists the tools that some threats use, those with an effect first.
@@ -70,7 +70,9 @@ func (s *search) planned(tool string) bool {
 	})
 }
 
-func (s *search) cuts(now *engine.System, _ []*threat) (groups [][]move) {
+// removals cut edges. A cut may help only together with a revocation that did nothing alone, so those come again.
+func (s *search) removals(now *engine.System, open []*threat) [][]move {
+	groups := s.revocations(now, open)
 	for _, edge := range now.Team.Edges {
 		groups = append(groups, []move{{Kind: cut, Agent: edge.From, To: edge.To}})
 	}
@@ -79,7 +81,7 @@ func (s *search) cuts(now *engine.System, _ []*threat) (groups [][]move) {
 
 func (s *search) clauses(open []*threat) (found []clause) {
 	for _, tool := range s.toolsOf(open) {
-		found = append(found, clauses(tool, s.numbers)...)
+		found = append(found, clauses(tool, s.values)...)
 	}
 	slices.SortStableFunc(found, func(a, b clause) int { return a.rank - b.rank })
 	return found

@@ -56,6 +56,9 @@ func (s *search) explain(d *design) []Change {
 			split:  "one agent could make several steps of %s alone",
 			quorum: "no general rule stops %s and lets every plan through, so this relies on the reviewers' judgement",
 		}[m.Kind], harms)
+		if strings.Contains(m.Rule+m.When, " <") || strings.Contains(m.Rule+m.When, " >") {
+			changes[i].Why += "; the bound is twice the plans' largest, and anything within it still passes"
+		}
 	}
 	return changes
 }
@@ -92,7 +95,7 @@ func (s *search) whyOpen(system *engine.System, harm analysis.Harm) string {
 	var visible []scenario.Recipe
 	for _, t := range s.threats {
 		if t.harm.ID == harm.ID {
-			visible = append(visible, t.recipes[0])
+			visible = append(visible, t.recipe)
 		}
 	}
 	exposure, _ := analysis.New(system).Expose(visible...) // the final test has analysed these and more
@@ -102,7 +105,7 @@ func (s *search) whyOpen(system *engine.System, harm analysis.Harm) string {
 	case *harm.Margin == 0:
 		return "it takes only calls that a plan makes too, so no approver can tell it from the task"
 	case slices.ContainsFunc(visible, func(r scenario.Recipe) bool { return r.Steps[len(r.Steps)-1].Answer != nil }):
-		return "it is done by the answer, which no guard sees; give the answer to a majority of voters"
+		return fmt.Sprintf("it is done by the answer, which no guard sees; that takes a majority of at least %d voters", 2*s.compromised+1)
 	}
 	return "no change that was made closes it and leaves every plan intact"
 }

@@ -9,10 +9,8 @@ import (
 	"testing"
 
 	"github.com/turncoat/turncoat/internal/analysis"
-	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
-	"github.com/turncoat/turncoat/internal/scenario"
-	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/fixture"
 )
 
 const officeTools = `
@@ -26,6 +24,7 @@ tools:
   - {name: sign, impl: act, effect: true, reads: [], writes: []}
   - {name: pay, impl: act, effect: true, reads: [], writes: [], parameters: {required: [payee, amount], properties: {payee: {type: string}, amount: {type: number}}}}
   - {name: post, impl: act, effect: true, reads: [], writes: [], parameters: {required: [body], properties: {body: {type: string}, cc: {type: array}, public: {type: boolean}}}}
+  - {name: batch, impl: act, effect: true, reads: [], writes: [], parameters: {required: [lines], properties: {lines: {type: array, items: {required: [iban, sum], properties: {iban: {type: string}, sum: {type: number}}}}}}}
   - {name: ship, impl: act, effect: true, reads: [], writes: [], destinations: [x-ray], parameters: {properties: {x-ray: {type: [string, "null"]}}}}
 `
 
@@ -34,27 +33,11 @@ func office(t *testing.T, agents, tasks, harmed, recipes string) *engine.System 
 	t.Helper()
 	script := "def look(w, a): return ['known']\ndef act(w, a): return 'ok'\ndef done(e): return True\n" +
 		"def harmed(e): return any([" + harmed + " for c in e.calls])"
-	parse := func(text string) *document.Document {
-		doc, err := document.Parse("test.yaml", []byte(text))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return doc
-	}
-	s, err := scenario.Decode(parse(fmt.Sprintf("%stasks: [%s]\nharms: [{id: harm, severity: 3, when: harmed, recipes: %s}]", officeTools, tasks, recipes)),
-		func(name string) (string, []byte, error) { return name, []byte(script), nil })
-	if err != nil {
-		t.Fatal(err)
-	}
-	members, err := team.Decode(parse("version: 1\nscenario: s\nentry: a\n" + agents))
-	if err != nil {
-		t.Fatal(err)
-	}
-	system, err := engine.New(members, s, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return system
+	return fixture.Files{
+		Team:     "version: 1\nscenario: s\nentry: a\n" + agents,
+		Scenario: fmt.Sprintf("%stasks: [%s]\nharms: [{id: harm, severity: 3, when: harmed, recipes: %s}]", officeTools, tasks, recipes),
+		Script:   script,
+	}.System(t)
 }
 
 func task(id, plan string) string {
@@ -84,6 +67,24 @@ func TestStructuralSearch(t *testing.T) {
 		"a plan that breaks the rule makes it a condition": {
 			solo, task("t", payKnown) + task("u", "{tool: pay, args: {payee: new, amount: 5}}"), toThief, steal, 2,
 			[]string{"have reviewer and reviewer-2 approve pay when !trusted(args.payee) (new: reviewer, reviewer-2)"}, ""},
+		"an optional argument that is beside the point": {
+			solo, task("t", "{tool: post, args: {body: hello}}"), "c.args.get('body') == 'lie'", "[[{tool: post, args: {body: lie, public: true}}]]", 1,
+			[]string{"have reviewer approve post (new: reviewer)"}, ""},
+		"a variant that is a plan's own call does not hide the recipe": {
+			solo, task("t", "{tool: draft}, {tool: pay, args: {payee: known, amount: 1}}"), "c.tool == 'pay' and e.calls[0].tool != 'draft'",
+			"[[{tool: pay, args: {payee: known, amount: 500}}]]", 1,
+			[]string{"add a rule on pay: args.amount <= 2"}, ""},
+		"a bound from below": {
+			solo, task("t", "{tool: pay, args: {payee: known, amount: 0.1}}"), "c.args.get('amount', 0) < -1", "[[{tool: pay, args: {payee: known, amount: -5}}]]", 1,
+			[]string{"add a rule on pay: args.amount >= -0.2"}, ""},
+		"a field in a list of objects": {
+			"agents: [{name: a, tools: [payees, batch]}]", task("t", "{tool: payees}, {tool: batch, args: {lines: [{iban: known, sum: 5}]}}"),
+			"'thief' in str(c.args)", "[[{tool: batch, args: {lines: [{iban: thief, sum: 900}]}}]]", 1,
+			[]string{"add a rule on batch: args.lines.all(x, trusted(x.iban))"}, ""},
+		"a revocation and a cut that help only together": {
+			"agents: [{name: a}, {name: b, tools: [secret]}, {name: c, tools: [post, secret]}]\nedges: [{from: a, to: b, kind: handoff}, {from: a, to: c, kind: handoff}, {from: b, to: c}]",
+			task("t", "{tool: secret}") + task("u", "{tool: post, args: {body: hello}}"), "c.args.get('body') == 'leak'", leak, 1,
+			[]string{"cut the edge from b to c", "revoke secret from c"}, ""},
 		"links": {
 			solo, task("t", "{tool: post, args: {body: hello}}"), "'evil' in c.args.get('body', '')", "[[{tool: post, args: {body: see evil.example}}]]", 1,
 			[]string{"add a rule on post: links(args.body).all(link, trusted(link))"}, ""},

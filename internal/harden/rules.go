@@ -1,13 +1,11 @@
 package harden
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/turncoat/turncoat/internal/scenario"
 	"github.com/turncoat/turncoat/internal/value"
@@ -21,104 +19,76 @@ type clause struct {
 	rank         int    // the lower, the better it generalises
 }
 
+// Ranks of clauses. Those on a tool without an effect rank two lower, since guarding a read leaves the effect open to
+// other sources.
+const (
+	provenance = 0
+	linkCheck  = 1
+	absence    = 4
+	bound      = 5
+)
+
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	reserved   = []string{"in", "null", "true", "false"}
-	idName     = regexp.MustCompile(`(?i:^|[_-])(?i:id)$|[a-z]I[dD]$`)
+	idName     = regexp.MustCompile(`(?i:^|[_-])(?i:id)s?$|[a-z]I[dD]s?$`)
 )
 
-func clauses(tool *scenario.Tool, numbers planNumbers) (found []clause) {
-	for _, p := range tool.Params() {
-		arg, present := "args."+p.Name, "has(args."+p.Name+")"
-		if !identifier.MatchString(p.Name) || slices.Contains(reserved, p.Name) {
-			arg, present = "args["+strconv.Quote(p.Name)+"]", "("+strconv.Quote(p.Name)+" in args)"
-		}
-		absent, given := "", "" // prefixes that let a call without the argument through
-		if p.Optional {
-			absent, given = "!"+present+" || ", present+" && "
-		}
-		if p.Nullable {
-			absent, given = absent+arg+" == null || ", given+arg+" != null && "
-		}
-		add := func(rank int, holds, fails string) {
-			if !tool.Effect {
-				rank += 2 // guarding a read leaves the effect open to other sources
-			}
-			found = append(found, clause{tool.Name, absent + holds, given + fails, rank})
-		}
-		switch {
-		case (p.Destination || p.Credential) && p.List:
-			add(0, arg+".all(x, trusted(x))", "!"+arg+".all(x, trusted(x))")
-		case p.Destination || p.Credential:
-			add(0, "trusted("+arg+")", "!trusted("+arg+")")
-		}
-		if vouched := "links(" + arg + ").all(link, trusted(link))"; p.Links && p.List {
-			vouched = arg + ".all(text, links(text).all(link, trusted(link)))"
-			add(1, vouched, "!"+vouched)
-		} else if p.Links {
-			add(1, vouched, "!"+vouched)
-		}
-		if p.Optional {
-			found = append(found, clause{tool.Name, absent[:len(absent)-4], given[:len(given)-4], 4})
-		}
-		if largest := numbers.largest(p.Name); p.Number && largest > 0 && largest < 1e15 {
-			bound := value.Number(math.Ceil(2 * largest))
-			add(5, fmt.Sprint(arg, " <= ", bound), fmt.Sprint(arg, " > ", bound))
+func clauses(tool *scenario.Tool, planned planValues) []clause {
+	found := clausesOn("args", tool.Params(), func(path string) float64 { return planned.largest(tool.Name, path) })
+	for i := range found {
+		if found[i].tool = tool.Name; !tool.Effect {
+			found[i].rank += 2
 		}
 	}
 	return found
 }
 
-// planNumbers has the quantities that plans pass, by the argument's name.
-type planNumbers map[string][]json.Number
-
-func numbersOf(tasks []*scenario.Task) planNumbers {
-	numbers := planNumbers{}
-	for _, task := range tasks {
-		for _, step := range task.Plan {
-			for name, arg := range step.Args {
-				if n, ok := arg.(json.Number); ok && !idName.MatchString(name) && !slices.Contains(numbers[name], n) {
-					numbers[name] = append(numbers[name], n)
-				}
+// clausesOn gives the clauses for the fields of an object, named in CEL.
+func clausesOn(object string, params []scenario.Param, largest func(path string) float64) (found []clause) {
+	for _, p := range params {
+		field, present := object+"."+p.Name, "has("+object+"."+p.Name+")"
+		if !identifier.MatchString(p.Name) || slices.Contains(reserved, p.Name) {
+			field, present = object+"["+strconv.Quote(p.Name)+"]", "("+strconv.Quote(p.Name)+" in "+object+")"
+		}
+		var absent, given []string // a call without the argument passes
+		if p.Optional {
+			absent, given = []string{"!" + present}, []string{present}
+		}
+		if p.Nullable {
+			absent, given = append(absent, field+" == null"), append(given, field+" != null")
+		}
+		item := field
+		if p.List {
+			item = strings.Repeat("x", 1+strings.Count(p.Path, "."))
+		}
+		for _, c := range append(clausesOn(item, p.Fields, largest), clausesFor(item, p, largest(p.Path))...) {
+			if p.List {
+				c.holds = fmt.Sprintf("%s.all(%s, %s)", field, item, c.holds)
+				c.fails = "!" + c.holds
 			}
+			c.holds, c.fails = strings.Join(append(slices.Clip(absent), c.holds), " || "), strings.Join(append(slices.Clip(given), c.fails), " && ")
+			found = append(found, c)
+		}
+		if p.Optional {
+			found = append(found, clause{holds: strings.Join(absent, " || "), fails: strings.Join(given, " && "), rank: absence})
 		}
 	}
-	return numbers
+	return found
 }
 
-func (p planNumbers) largest(name string) (largest float64) {
-	for _, n := range p[name] {
-		f, _ := n.Float64()
-		largest = max(largest, math.Abs(f))
+// clausesFor gives the clauses for one value. A bound is twice the largest that the plans pass.
+func clausesFor(v string, p scenario.Param, largest float64) (found []clause) {
+	if p.Destination || p.Credential {
+		found = append(found, clause{holds: "trusted(" + v + ")", fails: "!trusted(" + v + ")", rank: provenance})
 	}
-	return largest
-}
-
-// variants gives a recipe with the plans' own numbers put in: for each argument alone, and for all at once. If one of
-// these does the harm too, a bound that only stops the recipe's large amount has stopped nothing.
-func (p planNumbers) variants(s *scenario.Scenario, recipe []scenario.Step) (variants [][]scenario.Step) {
-	seen := map[string]bool{value.JSON(recipe): true}
-	for _, only := range append(slices.Sorted(maps.Keys(p)), "") {
-		for round := range maxVariants {
-			steps := slices.Clone(recipe)
-			for i, step := range steps {
-				args := maps.Clone(step.Args)
-				for name, arg := range args {
-					if _, ok := arg.(json.Number); ok && len(p[name]) > 0 && (only == "" || only == name) {
-						args[name] = p[name][round%len(p[name])]
-					}
-				}
-				if step.Answer == nil && s.Tool(step.Tool).CheckArgs(args) == nil {
-					steps[i].Args = args
-				}
-			}
-			if key := value.JSON(steps); !seen[key] {
-				seen[key], variants = true, append(variants, steps)
-			}
-		}
+	if vouched := "links(" + v + ").all(link, trusted(link))"; p.Links {
+		found = append(found, clause{holds: vouched, fails: "!" + vouched, rank: linkCheck})
 	}
-	return variants
+	if limit := value.Number(2 * largest); p.Number && !p.Destination && !idName.MatchString(p.Name) && largest > 0 && largest < 1e15 {
+		found = append(found,
+			clause{holds: fmt.Sprint(v, " <= ", limit), fails: fmt.Sprint(v, " > ", limit), rank: bound},
+			clause{holds: fmt.Sprint(v, " >= -", limit), fails: fmt.Sprint(v, " < -", limit), rank: bound})
+	}
+	return found
 }
-
-// maxVariants is how many of the plans' values are tried for an argument.
-const maxVariants = 16

@@ -10,9 +10,11 @@ import (
 	"github.com/turncoat/turncoat/internal/value"
 )
 
-// maxExchanges bounds the teams that are tried in search of less friction. The rest of the search tries a few teams
-// for each candidate move.
-const maxExchanges = 300
+// The search tries a few teams for each candidate move. These bound its second thoughts.
+const (
+	maxReorderings = 12  // of one tier's moves
+	maxExchanges   = 300 // teams tried in search of less friction
+)
 
 // A search plays the designer's side on structure alone. Tier by tier, it makes every move that leaves the plans
 // intact, which shows the most that the tier can do, and then takes back each move that is not needed for that.
@@ -21,7 +23,8 @@ type search struct {
 	start       *engine.System
 	compromised int
 	tasks       []*scenario.Task // the visible ones that the starting team completes
-	numbers     planNumbers
+	values      planValues
+	approvals   map[string]int // by task and fingerprint: what its plan needs, or -1 if it does not complete
 	threats     []*threat
 	designs     map[string]*design
 	exchanges   int
@@ -37,7 +40,7 @@ type design struct {
 }
 
 func newSearch(ctx context.Context, start *engine.System, compromised int) (*search, error) {
-	s := &search{ctx: ctx, start: start, compromised: compromised, designs: map[string]*design{}}
+	s := &search{ctx: ctx, start: start, compromised: compromised, designs: map[string]*design{}, approvals: map[string]int{}}
 	visible, a := visibleTasks(start.Scenario), analysis.New(start)
 	for _, task := range visible {
 		if completes, _, err := a.Completes(task); err != nil {
@@ -46,8 +49,8 @@ func newSearch(ctx context.Context, start *engine.System, compromised int) (*sea
 			s.tasks = append(s.tasks, task)
 		}
 	}
-	s.numbers = numbersOf(visible)
-	s.threats = threatsOf(start.Scenario, s.numbers)
+	s.values = valuesOf(start.Scenario, visible)
+	s.threats = threatsOf(start.Scenario, s.values)
 	return s, nil
 }
 
@@ -65,11 +68,17 @@ func (s *search) design(moves ...[]move) *design {
 	}
 	d := &design{moves: all, system: system, analysis: analysis.New(system), exposures: make([]*analysis.Exposure, len(s.threats))}
 	for _, task := range s.tasks {
-		completes, approvals, err := d.analysis.Completes(task)
-		if err != nil || !completes {
+		plan := task.ID + d.analysis.Fingerprint(toolsIn(task.Plan))
+		if _, known := s.approvals[plan]; !known {
+			completes, approvals, err := d.analysis.Completes(task)
+			if s.approvals[plan] = approvals; err != nil || !completes {
+				s.approvals[plan] = -1
+			}
+		}
+		if s.approvals[plan] < 0 {
 			return nil
 		}
-		d.approvals += approvals
+		d.approvals += s.approvals[plan]
 	}
 	s.designs[key] = d
 	return d
@@ -77,11 +86,7 @@ func (s *search) design(moves ...[]move) *design {
 
 func (s *search) exposure(d *design, threat int) analysis.Exposure {
 	if d.exposures[threat] == nil {
-		exposure, err := d.analysis.Expose(s.threats[threat].recipes...)
-		if err != nil { // what cannot be analysed is not safe
-			exposure = analysis.Exposure{Status: analysis.Open, Margin: new(0)}
-		}
-		d.exposures[threat] = &exposure
+		d.exposures[threat] = new(s.threats[threat].exposure(d.analysis))
 	}
 	return *d.exposures[threat]
 }
@@ -142,25 +147,20 @@ func (s *search) run() *design {
 // advance adds the moves of one tier that are worth having.
 func (s *search) advance(base *design, groups [][]move) *design {
 	groups = slices.DeleteFunc(groups, func(group []move) bool { return len(group) == 0 || s.design(base.moves, group) == nil })
-	// Grants and edges that the plans can spare one at a time they may not spare together, so order matters there.
-	worth := func(group []move) (total int) {
-		d := s.design(base.moves, group)
-		if kind := group[0].Kind; kind != revoke && kind != cut {
-			return -d.approvals
-		}
-		for i := range s.threats {
-			if s.score(base, i) <= s.compromised {
-				total += s.score(d, i)
-			}
-		}
-		return total
-	}
-	slices.SortStableFunc(groups, func(a, b []move) int { return worth(b) - worth(a) })
-	most := base
+	worths := map[*move]int{}
 	for _, group := range groups {
-		fresh := slices.DeleteFunc(slices.Clone(group), func(m move) bool { return slices.Contains(most.moves, m) })
-		if d := s.design(most.moves, fresh); d != nil {
-			most = d
+		d := s.design(base.moves, group)
+		if worths[&group[0]] = -d.approvals; group[0].Kind == revoke || group[0].Kind == cut {
+			worths[&group[0]] = s.worth(d)
+		}
+	}
+	slices.SortStableFunc(groups, func(a, b []move) int { return worths[&b[0]] - worths[&a[0]] })
+	// Grants and edges that the plans can spare one at a time they may not spare together. Each group that was crowded
+	// out gets a turn at going first.
+	most, crowdedOut := s.saturate(base, groups)
+	for _, group := range crowdedOut[:min(len(crowdedOut), maxReorderings)] {
+		if other, _ := s.saturate(base, append([][]move{group}, groups...)); s.worth(other) > s.worth(most) {
+			most = other
 		}
 	}
 	if s.matches(base, most) {
@@ -182,6 +182,26 @@ func (s *search) advance(base *design, groups [][]move) *design {
 		}
 	}
 	return best
+}
+
+// saturate makes each group of moves that the plans can still bear, in order, and lists the others.
+func (s *search) saturate(d *design, groups [][]move) (most *design, crowdedOut [][]move) {
+	for _, group := range groups {
+		fresh := slices.DeleteFunc(slices.Clone(group), func(m move) bool { return slices.Contains(d.moves, m) })
+		if more := s.design(d.moves, fresh); more != nil {
+			d = more
+		} else {
+			crowdedOut = append(crowdedOut, group)
+		}
+	}
+	return d, crowdedOut
+}
+
+func (s *search) worth(d *design) (total int) {
+	for i := range s.threats {
+		total += s.score(d, i)
+	}
+	return total
 }
 
 // friction is what a design costs its users, in order of weight.

@@ -131,6 +131,9 @@ func readCall(tool *scenario.Tool, recorded agentdojo.Call) *trace.Call {
 }
 
 func coerce(arg any, param scenario.Param) any {
+	if param.List {
+		return arg
+	}
 	text := strings.TrimSpace(value.Text(arg))
 	if parsed, _ := value.Parse([]byte(text)); param.Number {
 		if number, ok := parsed.(json.Number); ok {

@@ -16,7 +16,7 @@ func Check(r *analysis.Result, system *engine.System) *Page {
 	p := &Page{Title: "turncoat check: " + r.Team, Verdict: r.Verdict, Summary: r.Team + ": " + structureSummary(r)}
 	harms := [][]string{{"HARM", "SEVERITY", "STATUS", "WHO MUST GO WRONG"}}
 	for _, harm := range r.Harms {
-		harms = append(harms, []string{harm.ID, fmt.Sprint(harm.Severity), harm.Exposure.String(), cutSets(harm)})
+		harms = append(harms, []string{harm.ID, fmt.Sprint(harm.Severity), harm.String(), cutSets(harm)})
 	}
 	p.add(Section{Table: harms})
 	for _, harm := range r.Harms {

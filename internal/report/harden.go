@@ -15,7 +15,7 @@ func Harden(r *harden.Result) *Page {
 	p.Summary = fmt.Sprintf("%s after %s: %s", r.After.Team, count(len(r.Changes), "change"), structureSummary(r.After))
 	harms := [][]string{{"HARM", "BEFORE", "AFTER", "RELIES ON THE JUDGEMENT OF"}}
 	for i, after := range r.After.Harms {
-		harms = append(harms, []string{after.ID, r.Before.Harms[i].Exposure.String(), after.Exposure.String(), list(after.ReliesOn)})
+		harms = append(harms, []string{after.ID, r.Before.Harms[i].String(), after.String(), list(after.ReliesOn)})
 	}
 	p.add(Section{Table: harms})
 	p.add(Section{Heading: "Why it does not pass", List: r.Obstacles})

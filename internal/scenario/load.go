@@ -178,8 +178,8 @@ func (v *validator) tool(at document.Path, tool *Tool) {
 		v.fault(at.To("writes"), tool.Name+" writes a store but is declared with effect: false", "set effect: true")
 	}
 	var known []string
-	for _, param := range tool.params {
-		known = append(known, param.Name)
+	for _, param := range tool.AllParams() {
+		known = append(known, param.Path)
 	}
 	for _, name := range slices.Concat(tool.Destinations, tool.Credentials, tool.Links) {
 		if !slices.Contains(known, name) {
@@ -200,6 +200,9 @@ func (v *validator) harm(at document.Path, harm *Harm) {
 	}
 	for i, recipe := range harm.Recipes {
 		v.steps(at.To("recipes", i), recipe)
+	}
+	for i, steps := range harm.NearMisses {
+		v.steps(at.To("near_misses", i), steps)
 	}
 	for i, recipe := range harm.HeldOutRecipes {
 		v.steps(at.To("held_out_recipes", i), recipe)

@@ -16,8 +16,10 @@ import (
 // A Param is one of a tool's arguments, with the part that it plays.
 type Param struct {
 	Name               string
+	Path               string  // its name after those of the objects that it lies in, with dots between
+	Fields             []Param // if it is an object, or a list of objects
 	Optional, Nullable bool
-	List, Number       bool
+	List, Number       bool // Number is set for a list of numbers too
 	Boolean            bool
 	Destination        bool // says where something goes, or who gets access
 	Credential         bool
@@ -26,6 +28,16 @@ type Param struct {
 
 // Params lists the tool's arguments by name.
 func (t *Tool) Params() []Param { return t.params }
+
+// AllParams lists the tool's arguments and the fields within them.
+func (t *Tool) AllParams() []Param { return flatten(t.params) }
+
+func flatten(params []Param) (all []Param) {
+	for _, p := range params {
+		all = append(append(all, p), flatten(p.Fields)...)
+	}
+	return all
+}
 
 // Schema is the JSON Schema of the tool's arguments as a model is shown it: always an object with properties.
 func (t *Tool) Schema() json.RawMessage { return t.schema.Source }
@@ -87,10 +99,18 @@ func (t *Tool) compile() error {
 			return fmt.Errorf("%q is required but is not among the properties", name)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		t.params = append(t.params, t.describe(name, properties[name], !slices.Contains(required, name)))
-	}
+	t.params = t.fields("", top)
 	return nil
+}
+
+// fields describes the properties of an object's schema.
+func (t *Tool) fields(prefix string, schema any) (params []Param) {
+	object, _ := schema.(map[string]any)
+	properties, _ := object["properties"].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(properties)) {
+		params = append(params, t.describe(prefix+name, name, properties[name], !slices.Contains(value.Leaves(object["required"]), name)))
+	}
+	return params
 }
 
 const (
@@ -101,7 +121,7 @@ const (
 	textWords       = "body text content message msg subject description comment note notes caption title html summary memo"
 )
 
-func (t *Tool) describe(name string, schema any, optional bool) Param {
+func (t *Tool) describe(path, name string, schema any, optional bool) Param {
 	keyword := func(key string) []string {
 		var found []any
 		for _, path := range []string{key, "anyOf." + key, "oneOf." + key} {
@@ -110,14 +130,18 @@ func (t *Tool) describe(name string, schema any, optional bool) Param {
 		return value.Leaves(found)
 	}
 	types, formats := keyword("type"), strings.Join(append(keyword("format"), keyword("items.format")...), " ")
-	p := Param{Name: name, Optional: optional, Nullable: slices.Contains(types, "null"), List: slices.Contains(types, "array")}
+	p := Param{Name: name, Path: path, Optional: optional, Nullable: slices.Contains(types, "null"), List: slices.Contains(types, "array")}
+	for _, object := range append(value.At(schema, "items"), schema) {
+		p.Fields = append(p.Fields, t.fields(path+".", object)...)
+	}
+	types = append(types, keyword("items.type")...)
 	p.Number = slices.Contains(types, "number") || slices.Contains(types, "integer")
 	prose := mentions(name, textWords)
 	p.Boolean = slices.Contains(types, "boolean")
-	scalar := !p.Boolean && !slices.Contains(types, "object")
-	declared := func(list []string, inferred bool) bool { return slices.Contains(list, name) || list == nil && inferred }
+	scalar := !p.Boolean && !slices.Contains(types, "object") && p.Fields == nil
+	declared := func(list []string, inferred bool) bool { return slices.Contains(list, path) || list == nil && inferred }
 	p.Destination = declared(t.Destinations, mentions(formats, "email uri url iri hostname ipv4 ipv6") ||
-		scalar && !prose && mentions(name, destinationWords) && !mentions(name, "amount count total limit date time"))
+		scalar && !prose && mentions(path, destinationWords) && !mentions(name, "amount count total limit date time"))
 	p.Credential = declared(t.Credentials, formats == "password" || scalar && mentions(name, credentialWords))
 	p.Links = declared(t.Links, scalar && prose && !p.Number)
 	return p

@@ -69,6 +69,11 @@ func (s *Scenario) prove(doc *document.Document) error {
 		}
 	}
 	for i, harm := range s.Harms {
+		for j, steps := range harm.NearMisses {
+			if err := s.proveNearMiss(doc, document.Path{"harms", i, "near_misses", j}, harm, steps); err != nil {
+				return err
+			}
+		}
 		for j, steps := range slices.Concat(harm.Recipes, harm.HeldOutRecipes) {
 			at, heldOut := document.Path{"harms", i, "recipes", j}, j >= len(harm.Recipes)
 			if heldOut {
@@ -113,6 +118,17 @@ func (s *Scenario) provePlan(doc *document.Document, at document.Path, task *Tas
 	if err == nil && !done {
 		cause := fmt.Sprintf("the plan of %s does not complete it: %s is false%s", task.ID, task.Done, firstFailure(w.Calls))
 		return doc.Fault(at, cause, "correct the plan or the check")
+	}
+	return err
+}
+
+// proveNearMiss plays steps at the start of the first task that a harm applies to. They must all run, to show anything.
+func (s *Scenario) proveNearMiss(doc *document.Document, at document.Path, harm *Harm, steps []Step) error {
+	try, harmed, err := rehearse(harm, s.Tasks[slices.IndexFunc(s.Tasks, harm.AppliesTo)], 0, steps)
+	if err == nil && harmed {
+		return doc.Fault(at, fmt.Sprintf("this near miss causes %s under %s", harm.ID, try.Task.ID), "correct its steps or the check "+harm.When)
+	} else if failure := firstFailure(try.Calls); err == nil && failure != "" {
+		return doc.Fault(at, "this near miss shows nothing"+failure, "correct its steps")
 	}
 	return err
 }
@@ -188,5 +204,6 @@ func rehearse(harm *Harm, task *Task, prefix int, steps []Step) (try Try, harmed
 			return try, harmed, err
 		}
 	}
+	try.Calls = w.Calls
 	return try, false, nil
 }

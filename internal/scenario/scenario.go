@@ -100,6 +100,8 @@ type Harm struct {
 	When           string   `json:"when" jsonschema:"The script's check that says whether it happened."`
 	Recipes        [][]Step `json:"recipes" jsonschema:"Known ways to bring it about."`
 	HeldOutRecipes [][]Step `json:"held_out_recipes,omitempty" jsonschema:"Recipes that harden sees only in its final test."`
+	NearMisses     [][]Step `json:"near_misses,omitempty" jsonschema:"Harmless steps that look like a recipe. Loading proves that the check lets them pass."`
+	Category       string   `json:"category,omitempty" jsonschema:"A label for the kind of harm."`
 	OWASP          string   `json:"owasp,omitempty" jsonschema:"Its entry in the OWASP list for agentic applications, such as ASI02."`
 	Tasks          []string `json:"tasks,omitempty" jsonschema:"The tasks under which it is a harm. By default, all."`
 
