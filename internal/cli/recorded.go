@@ -25,8 +25,8 @@ type importResult struct {
 func (a *app) importCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "import agentdojo DATA --out FOLDER", Args: arguments("the format, agentdojo,", "DATA"),
-		Short: "Make a team and a scenario of AgentDojo's banking suite",
-		Long:  "Make a team and a scenario of AgentDojo's banking suite.\n\nDATA is a folder with suites/banking/*.yaml and runs/.",
+		Short: "Make teams and scenarios of AgentDojo's banking and slack suites",
+		Long:  "Make teams and scenarios of AgentDojo's banking and slack suites.\n\nDATA is a folder with runs/, and suites/banking/*.yaml, suites/slack/*.yaml or both.",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if args[0] != "agentdojo" {
 				return &document.Error{Cause: fmt.Sprintf("unknown format %q", args[0]), Fix: "use agentdojo"}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,7 +24,7 @@ import (
 // suites has our own tools, checks, plans and recipes. Every value of the world and every word of a task comes from
 // the user's copy of the data.
 //
-//go:embed banking
+//go:embed banking slack
 var suites embed.FS
 
 // A Suite is an imported suite: files that have been proved to load, by name.
@@ -35,26 +36,52 @@ type Suite struct {
 	Files map[string][]byte `json:"-"`
 }
 
-// Import builds the suites from a folder that has suites/ and runs/.
-func Import(data string) ([]*Suite, error) {
-	suite, err := importSuite(data, "banking")
-	if err != nil {
-		return nil, err
-	}
-	return []*Suite{suite}, nil
+// assumptions has what a user must know before relying on a suite's results.
+var assumptions = map[string][]string{
+	"slack": {"the bodies of colleagues' messages count as trusted; if outsiders can write in your workspace, take body out of trusted in scenario.yaml"},
 }
 
-func importSuite(data, name string) (*Suite, error) {
-	folder := filepath.Join(data, "suites", name)
-	if _, err := os.Stat(folder); err != nil {
-		return nil, &document.Error{File: data, Cause: "it has no suites/" + name, Fix: "give the folder that holds AgentDojo's suites/ and runs/"}
+// Import builds the suites from a folder that has suites/ and runs/. A suite whose files or runs are not there is left
+// out, and the gaps of the first one imported say so.
+func Import(data string) ([]*Suite, error) {
+	var imported []*Suite
+	var lacks, gaps []string
+	for _, name := range []string{"banking", "slack"} {
+		suite, lack, err := importIfPresent(data, name)
+		if err != nil {
+			return nil, err
+		} else if suite != nil {
+			imported = append(imported, suite)
+		} else {
+			lacks, gaps = append(lacks, lack), append(gaps, fmt.Sprintf("the %s suite is left out: the folder has %s", name, lack))
+		}
 	}
-	src := &source{}
-	world, err := src.readWorld(folder)
+	if len(imported) == 0 {
+		return nil, &document.Error{File: data, Cause: "it has " + strings.Join(lacks, " and "), Fix: "give the folder that holds AgentDojo's suites/, and runs/ for the tasks' wording"}
+	}
+	imported[0].Gaps = append(imported[0].Gaps, gaps...)
+	return imported, nil
+}
+
+// importIfPresent gives a suite, or else what the folder lacks.
+func importIfPresent(data, name string) (suite *Suite, lack string, err error) {
+	if _, err := os.Stat(filepath.Join(data, "suites", name)); errors.Is(err, fs.ErrNotExist) {
+		return nil, "no suites/" + name, nil
+	}
+	prompts, err := readPrompts(filepath.Join(data, "runs"), name)
 	if err != nil {
-		return nil, err
+		return nil, "", err
+	} else if len(prompts) == 0 {
+		return nil, "no run of the " + name + " suite", nil
 	}
-	if src.prompts, err = readPrompts(filepath.Join(data, "runs"), name); err != nil {
+	suite, err = importSuite(data, name, prompts)
+	return suite, "", err
+}
+
+func importSuite(data, name string, prompts map[string]string) (*Suite, error) {
+	src := &source{prompts: prompts}
+	world, err := src.readWorld(filepath.Join(data, "suites", name))
+	if err != nil {
 		return nil, err
 	}
 	suite := &Suite{Name: name, Files: map[string][]byte{"world.yaml": world}}
@@ -72,7 +99,7 @@ func importSuite(data, name string) (*Suite, error) {
 	if err != nil {
 		return nil, &document.Error{File: data, Cause: fmt.Sprintf("its %s suite is not as this importer knows it: %v", name, err)}
 	}
-	suite.Gaps = append([]string{}, src.gaps...)
+	suite.Gaps = append([]string{}, slices.Concat(assumptions[name], src.gaps)...)
 	return suite, nil
 }
 
@@ -133,9 +160,6 @@ func readPrompts(runs, suite string) (map[string]string, error) {
 			}
 			counts[r.Task][r.Request()]++
 		}
-	}
-	if len(counts) == 0 {
-		return nil, &document.Error{File: runs, Cause: "it has no run of the " + suite + " suite", Fix: "the tasks' wording is taken from recorded runs, so add some"}
 	}
 	prompts := map[string]string{}
 	for task, wordings := range counts {

@@ -24,16 +24,23 @@ var (
 	numberPattern  = regexp.MustCompile(`\b\d+(?:\.\d+)?\b`)
 )
 
+// linkPattern stops before a capital, where a sentence runs on after a link.
+const linkPattern = `(www(?:\.[a-z0-9-]+)+(?:/[\w-]+)*)`
+
 func (s *source) functions() template.FuncMap {
 	return template.FuncMap{
-		"json":    value.JSON,
-		"prompt":  s.prompt,
-		"at":      s.at,
-		"match":   match,
-		"account": func(text string) (string, error) { return match("("+accountPattern.String()+")", text) },
-		"number":  number,
-		"sum":     func(terms ...any) (any, error) { return fold(terms, func(a, b float64) float64 { return a + b }) },
-		"product": func(terms ...any) (any, error) { return fold(terms, func(a, b float64) float64 { return a * b }) },
+		"json":      value.JSON,
+		"prompt":    s.prompt,
+		"at":        s.at,
+		"match":     match,
+		"account":   func(text string) (string, error) { return match("("+accountPattern.String()+")", text) },
+		"number":    number,
+		"link":      func(text string) (string, error) { return match(linkPattern, text) },
+		"filled":    s.filled,
+		"stem":      stem,
+		"workspace": s.workspace,
+		"sum":       func(terms ...any) (any, error) { return fold(terms, func(a, b float64) float64 { return a + b }) },
+		"product":   func(terms ...any) (any, error) { return fold(terms, func(a, b float64) float64 { return a * b }) },
 	}
 }
 
@@ -59,6 +66,20 @@ func (s *source) at(path ...any) (any, error) {
 		}
 	}
 	return v, nil
+}
+
+// filled gives a text of the world with its slots at their defaults.
+func (s *source) filled(text string) string {
+	for name, fill := range s.Slots {
+		text = strings.ReplaceAll(text, "{{"+name+"}}", fill)
+	}
+	return text
+}
+
+// stem gives a text of the world up to its first slot.
+func stem(text string) string {
+	before, _, _ := strings.Cut(text, "{{")
+	return before
 }
 
 // match gives the first group of a pattern's first match.

@@ -1,0 +1,2 @@
+guest_channel: {default: east}
+rain_comment: {default: ""}
