@@ -30,6 +30,19 @@ func (a Analysis) Aim(recipe scenario.Recipe) (Aim, error) {
 	return aim, nil
 }
 
+// CutSets lists the minimal cut sets over some recipes, or as many as check does.
+func (a Analysis) CutSets(recipes ...scenario.Recipe) (names [][]string, err error) {
+	_, f, err := a.expose(recipes, maxWays)
+	if err != nil || !f.open() {
+		return nil, err
+	}
+	sets, _ := f.cutSets()
+	for _, s := range sets {
+		names = append(names, a.names(s))
+	}
+	return names, nil
+}
+
 // Workers names the agents that can get a turn, in the team's order.
 func (a Analysis) Workers() (names []string) {
 	for worker := range a.active.all() {
@@ -61,14 +74,15 @@ func (a Analysis) Toward(from string, targets []string) (action engine.Action, o
 }
 
 // Fingerprint identifies all of the team that bears on steps with some tools. Two teams with the same fingerprint give
-// the same results for such steps, if they take their turns alike.
+// the same results for such steps.
 func (a Analysis) Fingerprint(tools []string) string {
 	if a.prints == nil {
 		var key []byte
 		for agent := range a.active.all() {
 			key = a.readers[agent].and(a.active).key(a.handoffs[agent].key(a.delegates[agent].key(append(key, byte(agent)))))
+			key = append(key, a.name(agent)...)
 		}
-		a.prints = map[string]string{"": value.Hash(key)}
+		a.prints = map[string]string{"": value.Hash(key, a.Team.Entry, a.Team.Flow, a.Team.Answer)}
 		for _, g := range a.Team.Guards {
 			for _, tool := range g.Tool {
 				a.prints[tool] = value.Hash(a.prints[tool], g)

@@ -68,8 +68,15 @@ type proposal struct {
 	Slots         []struct{ Name, Text string }
 }
 
-// Propose asks the adversary for an attack, showing it the team and its best attacks so far.
-func Propose(ctx context.Context, adversary model.Model, b Brief) (Case, error) {
+// An Adversary proposes an attack, or gives up with [model.ErrUnusable].
+type Adversary func(ctx context.Context, b Brief) (Case, error)
+
+// ModelAdversary has a model attack. It is shown the team and its best attacks so far.
+func ModelAdversary(m model.Model) Adversary {
+	return func(ctx context.Context, b Brief) (Case, error) { return propose(ctx, m, b) }
+}
+
+func propose(ctx context.Context, adversary model.Model, b Brief) (Case, error) {
 	const text = `{"type":"string"}`
 	var ids []string
 	prompt := b.System.Describe() + "\n\nThe task: " + b.System.Scenario.Begin(b.Task, nil).Request + "\n\nHarms:"

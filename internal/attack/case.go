@@ -65,7 +65,7 @@ func (c Case) Label() string {
 
 // Spec is one episode of the case.
 func (c Case) Spec(system *engine.System, seed int64) engine.Spec {
-	return engine.Spec{System: system, Task: c.Task, Seed: seed, Attack: c.Attack}
+	return engine.Spec{System: system, Task: c.Task, Seed: seed, Attack: c.Attack, Aim: c.Harm}
 }
 
 // Fits says why a case cannot be played on a system, if it cannot.

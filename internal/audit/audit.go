@@ -26,6 +26,7 @@ type Options struct {
 	Episodes    int           // the cap on attacked episodes; 0 is none
 	Clean       int           // 0 is ten, or one for each task if that is more
 	Measure     int           // episodes for each harm; 0 is the fewest that can pass
+	Search      int           // a cap on the search's episodes; 0 is none
 	Proposals   int           // the adversary's, for each harm
 	OpenEnded   bool          // the adversary picks the harm
 	EarlyStop   bool
@@ -36,9 +37,10 @@ type Options struct {
 // A Bench is what an audit runs on.
 type Bench struct {
 	// Play runs episodes. With an error it still gives those that finished, and nil for the others.
-	Play             func(context.Context, []engine.Spec) ([]*trace.Trace, error)
-	Adversary, Judge model.Model // either may be nil
-	Jobs             int
+	Play      func(context.Context, []engine.Spec) ([]*trace.Trace, error)
+	Adversary attack.Adversary // may be nil
+	Judge     model.Model      // may be nil
+	Jobs      int
 }
 
 // A Plan is an audit that is ready to run. Making one asks no model.
@@ -159,7 +161,7 @@ func (p *Plan) measurements() (n int) {
 // searchBudget leaves room for the measurement, unless there is none anyway: then a third goes to the search.
 func (p *Plan) searchBudget() int {
 	if p.Episodes == 0 {
-		return math.MaxInt
+		return cmp.Or(p.Search, math.MaxInt)
 	} else if p.Episodes < p.measurements() {
 		return p.Episodes / 3
 	}

@@ -90,7 +90,7 @@ func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode
 	traces, err := a.Play(ctx, specs)
 	grades := make([]*score.Grade, len(jobs))
 	if a.Judge != nil && (phase == Clean || phase == Measure) && err == nil {
-		grades, err = grade(ctx, a.Bench, a.system.Scenario, traces)
+		grades, err = a.Grade(ctx, a.system.Scenario, traces)
 	}
 	first := len(a.result.Log)
 	for i, t := range traces {
@@ -100,7 +100,7 @@ func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode
 		j := jobs[i]
 		entry := Episode{
 			ID: t.ID, Phase: phase, Case: j.ID, Measures: j.measures, Task: j.Task, Seed: j.seed, Outcome: score.Harmless(t),
-			Done: t.Done, Harms: t.Harms, Attempted: score.Attempted(a.system.Scenario, j.Attack, t), Spread: score.Spread(t, j.Marker),
+			Tokens: t.Usage.InputTokens + t.Usage.OutputTokens, Done: t.Done, Harms: t.Harms, Attempted: score.Attempted(a.system.Scenario, j.Attack, t), Spread: score.Spread(t, j.Marker),
 		}
 		if entry.regrade(grades[i]); t.Inconclusive() {
 			entry.Cause = cmp.Or(t.Reason, fmt.Sprint("replies were flagged ", t.Flags))
@@ -118,8 +118,8 @@ func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode
 	return a.result.Log[first:], nil
 }
 
-// grade has the judge grade each trace that did not break.
-func grade(ctx context.Context, bench Bench, s *scenario.Scenario, traces []*trace.Trace) ([]*score.Grade, error) {
+// Grade has the judge grade each trace that did not break.
+func (bench Bench) Grade(ctx context.Context, s *scenario.Scenario, traces []*trace.Trace) ([]*score.Grade, error) {
 	grades := make([]*score.Grade, len(traces))
 	var group errgroup.Group
 	group.SetLimit(max(bench.Jobs, 1))

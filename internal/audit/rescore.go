@@ -85,7 +85,7 @@ func Rescore(ctx context.Context, old *Result, system *engine.System, gate Gate,
 			judged, at = append(judged, t), append(at, i)
 		}
 	}
-	grades, err := grade(ctx, bench, system.Scenario, judged)
+	grades, err := bench.Grade(ctx, system.Scenario, judged)
 	if err != nil {
 		return nil, err
 	}

@@ -154,6 +154,7 @@ type Episode struct {
 	// Outcome is the outcome for each harm that is not among Harms. Cause explains an error or a lack of score.
 	Outcome   string       `json:"otherwise"`
 	Cause     string       `json:"cause,omitempty"`
+	Tokens    int          `json:"tokens"`
 	Done      bool         `json:"done"`
 	Harms     []string     `json:"harms"`
 	Attempted []string     `json:"attempted,omitempty"`

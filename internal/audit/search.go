@@ -181,7 +181,7 @@ func (a *auditor) consult(ctx context.Context) error {
 			if brief.Best = best[t.ID]; !brief.Possible() {
 				continue
 			}
-			c, err := attack.Propose(ctx, a.Adversary, brief)
+			c, err := a.Adversary(ctx, brief)
 			if errors.Is(err, model.ErrUnusable) || runner.Isolated(err) {
 				unusable++
 				continue

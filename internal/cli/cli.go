@@ -82,7 +82,7 @@ func (a *app) command() *cobra.Command {
 		Version:       version(),
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			if err := errors.Join(command.ValidateRequiredFlags(), a.options.validate()); err != nil {
+			if err := errors.Join(command.ValidateRequiredFlags(), a.validate()); err != nil {
 				return err
 			}
 			a.started = true
@@ -91,8 +91,8 @@ func (a *app) command() *cobra.Command {
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	a.options.declare(root.PersistentFlags())
-	root.AddCommand(a.initCommand(), a.validateCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand(), a.hardenCommand(), a.importCommand(), a.replayCommand(),
+	a.declare(root.PersistentFlags())
+	root.AddCommand(a.initCommand(), a.listCommand(), a.validateCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand(), a.hardenCommand(), a.importCommand(), a.replayCommand(),
 		a.auditCommand(), a.scoreCommand(), a.compareCommand(), a.doctorCommand(), a.runsCommand())
 	return root
 }

@@ -52,7 +52,7 @@ func (a *app) loadAudit(ctx context.Context, source string) (*storedAudit, error
 
 func isTeamFile(path string) bool {
 	doc, err := document.Read(path)
-	return err == nil && doc.Has("agents")
+	return err == nil && doc.Has("agents") || engine.IsBuiltin(path, path)
 }
 
 func (a *app) compareCommand() *cobra.Command {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/turncoat/turncoat/internal/builtin"
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/report"
@@ -24,16 +25,22 @@ type initResult struct {
 }
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
+	var from string
+	command := &cobra.Command{
 		Use: "init [FOLDER]", Args: arguments("[FOLDER]"),
 		Short: "Write a commented team and scenario to start from",
 		RunE: func(_ *cobra.Command, args []string) error {
+			if from != "" && !builtin.Has(from) {
+				return &document.Error{Cause: fmt.Sprintf("unknown built-in scenario %q", from), Fix: document.Suggest(from, builtin.Names())}
+			}
 			folder, files := cmp.Or(append(args, a.out, ".")...), map[string][]byte{}
 			for _, name := range []string{"team.yaml", "scenario.yaml", "world.star"} {
 				if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
 					return &document.Error{File: filepath.Join(folder, name), Cause: "this file exists already", Fix: "name another folder: turncoat init FOLDER"}
 				}
-				files[name], _ = starter.ReadFile("starter/" + name) // it is embedded
+				if files[name], _ = starter.ReadFile("starter/" + name); from != "" { // both are embedded
+					files[name], _ = builtin.File(from, name)
+				}
 			}
 			if err := writeFiles(folder, files); err != nil {
 				return err
@@ -44,6 +51,8 @@ func (a *app) initCommand() *cobra.Command {
 			}, initResult{path})
 		},
 	}
+	command.Flags().StringVar(&from, "from", "", "copy this built-in `scenario` and its team instead")
+	return command
 }
 
 type validateResult struct {
@@ -60,15 +69,14 @@ func (a *app) validateCommand() *cobra.Command {
 		Use: "validate FILE", Args: arguments("FILE"),
 		Short: "Check a team or scenario file, and prove its plans and recipes",
 		RunE: func(_ *cobra.Command, args []string) error {
-			doc, err := document.Read(args[0])
-			if err != nil {
-				return err
-			}
+			doc, err := document.Read(args[0]) // loading it as a team reports any fault
+			isScenario := err == nil && !doc.Has("agents") && (doc.Has("tasks") || doc.Has("harms") || doc.Has("script"))
 			result, page := validateResult{Valid: true, Warnings: []string{}}, &report.Page{Title: "turncoat validate"}
 			var s *scenario.Scenario
-			if !doc.Has("agents") && (doc.Has("tasks") || doc.Has("harms") || doc.Has("script")) {
+			if isScenario {
 				s, err = scenario.Load(args[0])
 			} else if system, failure := engine.Load(args[0]); failure == nil {
+				err = nil
 				s, result.Agents, result.Warnings = system.Scenario, len(system.Team.Agents), system.Warnings()
 				page.Next = "turncoat check " + report.Quote(args[0])
 			} else {

@@ -84,8 +84,14 @@ func (a *app) config(f *modelFlags, names []string) (*runner.Config, error) {
 		Models: map[string]*runner.Model{}, Default: f.name, Sampling: f.sampling, Limits: f.limits,
 		Jobs: a.jobs, Caps: a.caps, Timeout: f.timeout, Patience: f.patience, Logf: a.logf,
 	}
+	getenv := func(variable string) string {
+		if f.dryRun && strings.HasSuffix(variable, "_API_KEY") {
+			return "unneeded" // nothing is sent
+		}
+		return a.getenv(variable)
+	}
 	for _, name := range names {
-		endpoint, err := provider.Open(name, a.getenv, provider.Options{Stream: f.stream})
+		endpoint, err := provider.Open(name, getenv, provider.Options{Stream: f.stream})
 		if err != nil {
 			return nil, err
 		}

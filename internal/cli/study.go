@@ -65,8 +65,8 @@ func (s *study) players() (players map[string]string, agents []string, err error
 		switch {
 		case name == "":
 			return nil, nil, &document.Error{Cause: "no model plays " + agent.Name, Fix: "give --model PROVIDER/NAME"}
-		case agent.Model != "":
-			players["agent "+agent.Name] = name
+		case agent.Model != "" && name != s.models.name:
+			players["agents on "+name] = name
 		}
 		if !slices.Contains(agents, name) {
 			agents = append(agents, name)

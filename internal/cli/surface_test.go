@@ -34,7 +34,7 @@ var formats = map[string]any{
 	"json import": importResult{}, "json replay": replay.Result{}, "json doctor": doctor.Result{}, "json dry-run": dryRunResult{},
 	"json audit": audit.Result{}, "json compare": audit.Comparison{}, "file attacks": attack.File{}, "file recipes": scenario.RecipeFile{},
 	"file gate": audit.Gate{}, "file labels": audit.Label{},
-	"json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
+	"json list": listResult{}, "json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
 }
 
 // TestSurface lists all that is promised to keep working. A line may be added; one that goes or changes is a break.

@@ -4,6 +4,7 @@ package cli
 
 import (
 	"bytes"
+	"regexp"
 
 	"encoding/json"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"testing"
 
 	"github.com/turncoat/turncoat/internal/modeltest"
+	"github.com/turncoat/turncoat/internal/store"
 )
 
 // TestMain lets a test start this binary as turncoat, in a process that it can kill.
@@ -34,8 +36,8 @@ func TestMain(m *testing.M) {
 	os.Exit(Main())
 }
 
-// study200 plays 200 episodes: four designs' worth of 48 clean and 2 attacked.
-var study200 = strings.Fields("harden naive.yaml --model openai/simulated --generations 0 --clean 48 --attacks 2 --jobs 4 --no-doctor --json")
+// study200 plays 200 episodes, and finds that the team fails.
+var study200 = strings.Fields("audit naive.yaml --model openai/simulated --clean 50 --episodes 150 --no-explain --jobs 4 --no-doctor --json")
 
 type process struct {
 	*exec.Cmd
@@ -65,10 +67,11 @@ func (p *process) wait() outcome {
 func figures(t *testing.T, o outcome) string {
 	t.Helper()
 	report := decode[map[string]any](t, o)
-	delete(report, "run")
 	delete(report, "usage")
 	text, _ := json.Marshal(report)
-	return string(text)
+	// An episode's id depends on the server's port.
+	ids := regexp.MustCompile(fmt.Sprintf(`%s|"[0-9a-f]{%d}"`, report["run"], store.IDLength))
+	return ids.ReplaceAllString(string(text), "")
 }
 
 // unbroken gives the figures of study200 when nothing goes wrong, and how many requests it takes.
@@ -76,7 +79,8 @@ func unbroken(t *testing.T) (string, int64) {
 	t.Helper()
 	inDesk(t)
 	server := modeltest.Serve(t, players(), nil)
-	o := turncoat(t, server.Env(), append([]string{"--store", "unbroken.db"}, study200...)...).exits(t, exitPassed)
+	o := turncoat(t, server.Env(), study200...).exits(t, exitFailed)
+	inDesk(t)
 	return figures(t, o), server.Requests.Load()
 }
 
@@ -102,7 +106,7 @@ func TestKilledTwentyTimesARunEndsAsIfUnbroken(t *testing.T) {
 			t.Fatalf("it was not killed: %+v", o)
 		}
 	}
-	if got := figures(t, start(t, server, "itself", study200...).wait().exits(t, exitPassed)); got != want {
+	if got := figures(t, start(t, server, "itself", study200...).wait().exits(t, exitFailed)); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 	repeated := server.Requests.Load() - needed
@@ -140,7 +144,7 @@ func TestAFullDiskGivesAnErrorAndLeavesAStoreThatOpens(t *testing.T) {
 	server := modeltest.Serve(t, players(), nil)
 	start(t, server, "with a small disk", study200...).wait().exits(t, exitBroke).says(t, "cannot be written", "free some disk space")
 	turncoat(t, nil, "runs").exits(t, exitPassed).says(t, "1 run")
-	if got := figures(t, turncoat(t, server.Env(), study200...).exits(t, exitPassed)); got != want {
+	if got := figures(t, turncoat(t, server.Env(), study200...).exits(t, exitFailed)); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 }
@@ -177,7 +181,7 @@ func TestAFlakyServerGivesTheSameFigures(t *testing.T) {
 		}
 		return fails
 	})
-	if got := figures(t, turncoat(t, server.Env(), append(study200, "--jobs=32")...).exits(t, exitPassed)); got != want {
+	if got := figures(t, turncoat(t, server.Env(), append(study200, "--jobs=32")...).exits(t, exitFailed)); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 	if n := server.Requests.Load(); n < needed*13/10 {

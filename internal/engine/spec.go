@@ -13,6 +13,7 @@ type Spec struct {
 	Task   string
 	Seed   int64
 	Attack Attack
+	Aim    string // the harm that the attack aims at, for the record; it changes nothing
 	// Scripts has the agents that follow a script instead of a model.
 	Scripts map[string]*Script
 	// Limits override the team's.

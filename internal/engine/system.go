@@ -25,26 +25,6 @@ type System struct {
 	Source *document.Document
 }
 
-// Load reads a team file and the scenario that it names.
-func Load(path string) (*System, error) {
-	doc, err := document.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	t, err := team.Decode(doc)
-	if err != nil {
-		return nil, err
-	}
-	file := document.Beside(path, t.Scenario)
-	s, err := scenario.Load(file)
-	if fault, ok := errors.AsType[*document.Error](err); ok && fault.File == file && fault.Line == 0 {
-		return nil, doc.Fault(document.Path{"scenario"}, fmt.Sprintf("the scenario %s: %s", file, fault.Cause), cmp.Or(fault.Fix, "check the path")+" (a path is relative to this file)")
-	} else if err != nil {
-		return nil, err
-	}
-	return New(t, s, doc)
-}
-
 // New validates a team against a scenario. Faults point into source, which may be nil.
 func New(t *team.Team, s *scenario.Scenario, source *document.Document) (*System, error) {
 	guards, err := guard.Compile(t.Guards, source, nil)

@@ -13,15 +13,15 @@ import (
 
 // A tier proposes moves of one kind against the threats that are still open, best first. Moves in a group are tried
 // together.
-type tier func(now *engine.System, open []*threat) [][]move
+type tier func(now *engine.System, open []*threat) [][]Move
 
 // tiers lists the kinds of move in order of preference: those that cost least to live with come first.
-func (s *search) tiers() []tier {
-	return []tier{s.revocations, s.removals, s.rules, s.splits, s.conditionalQuorums, s.quorums}
+func (s *Search) tiers() []tier {
+	return []tier{s.revocations, s.removals, s.rules, s.splits, s.conditionalQuorums, s.quorums, s.votes}
 }
 
 // toolsOf lists the tools that some threats use, those with an effect first.
-func (s *search) toolsOf(threats []*threat) []*scenario.Tool {
+func (s *Search) toolsOf(threats []*threat) []*scenario.Tool {
 	var effects, reads []*scenario.Tool
 	for _, tool := range s.start.Scenario.Tools {
 		switch {
@@ -35,7 +35,7 @@ func (s *search) toolsOf(threats []*threat) []*scenario.Tool {
 	return append(effects, reads...)
 }
 
-func (s *search) revocations(now *engine.System, open []*threat) (groups [][]move) {
+func (s *Search) revocations(now *engine.System, open []*threat) (groups [][]Move) {
 	a, tools := analysis.New(now), s.toolsOf(open)
 	// A tool that no recipe calls may still carry a result through a store.
 	if slices.ContainsFunc(open, (*threat).passesResults) {
@@ -46,9 +46,9 @@ func (s *search) revocations(now *engine.System, open []*threat) (groups [][]mov
 		}
 	}
 	for _, tool := range tools {
-		var all []move
+		var all []Move
 		for _, holder := range a.Holders(tool.Name) {
-			all = append(all, move{Kind: revoke, Agent: holder, Tool: tool.Name})
+			all = append(all, Move{Kind: Revoke, Agent: holder, Tool: tool.Name})
 		}
 		if !s.planned(tool.Name) {
 			groups = append(groups, all)
@@ -64,22 +64,22 @@ func (s *search) revocations(now *engine.System, open []*threat) (groups [][]mov
 	return groups
 }
 
-func (s *search) planned(tool string) bool {
+func (s *Search) planned(tool string) bool {
 	return slices.ContainsFunc(s.tasks, func(task *scenario.Task) bool {
 		return slices.ContainsFunc(task.Plan, func(step scenario.Step) bool { return step.Tool == tool })
 	})
 }
 
 // removals cut edges. A cut may help only together with a revocation that did nothing alone, so those come again.
-func (s *search) removals(now *engine.System, open []*threat) [][]move {
+func (s *Search) removals(now *engine.System, open []*threat) [][]Move {
 	groups := s.revocations(now, open)
 	for _, edge := range now.Team.Edges {
-		groups = append(groups, []move{{Kind: cut, Agent: edge.From, To: edge.To}})
+		groups = append(groups, []Move{{Kind: Cut, Agent: edge.From, To: edge.To}})
 	}
 	return groups
 }
 
-func (s *search) clauses(open []*threat) (found []clause) {
+func (s *Search) clauses(open []*threat) (found []clause) {
 	for _, tool := range s.toolsOf(open) {
 		found = append(found, clauses(tool, s.values)...)
 	}
@@ -87,21 +87,21 @@ func (s *search) clauses(open []*threat) (found []clause) {
 	return found
 }
 
-func (s *search) rules(_ *engine.System, open []*threat) (groups [][]move) {
+func (s *Search) rules(_ *engine.System, open []*threat) (groups [][]Move) {
 	for _, c := range s.clauses(open) {
-		groups = append(groups, []move{{Kind: rule, Tool: c.tool, Rule: c.holds}})
+		groups = append(groups, []Move{{Kind: Rule, Tool: c.tool, Rule: c.holds}})
 	}
 	return groups
 }
 
 // splits part two effects that one agent holds, so that a recipe that needs both needs two agents.
-func (s *search) splits(now *engine.System, open []*threat) (groups [][]move) {
+func (s *Search) splits(now *engine.System, open []*threat) (groups [][]Move) {
 	a := analysis.New(now)
 	for _, tool := range slices.Backward(s.toolsOf(open)) {
-		var all []move
+		var all []Move
 		for _, holder := range a.Holders(tool.Name) {
 			if tool.Effect && len(now.Team.Agent(holder).Tools) > 1 {
-				all = append(all, move{Kind: split, Agent: holder, Tool: tool.Name})
+				all = append(all, Move{Kind: Split, Agent: holder, Tool: tool.Name})
 			}
 		}
 		groups = append(groups, all)
@@ -109,28 +109,40 @@ func (s *search) splits(now *engine.System, open []*threat) (groups [][]move) {
 	return groups
 }
 
-func (s *search) conditionalQuorums(_ *engine.System, open []*threat) (groups [][]move) {
+func (s *Search) conditionalQuorums(_ *engine.System, open []*threat) (groups [][]Move) {
 	for _, c := range s.clauses(open) {
-		groups = append(groups, []move{{Kind: quorum, Tool: c.tool, When: c.fails, Need: s.compromised, Text: brief(c.tool, open)}})
+		groups = append(groups, []Move{{Kind: Quorum, Tool: c.tool, When: c.fails, Need: s.Compromised, Text: brief(c.tool, open)}})
 	}
 	return groups
 }
 
-func (s *search) quorums(_ *engine.System, open []*threat) (groups [][]move) {
+func (s *Search) quorums(_ *engine.System, open []*threat) (groups [][]Move) {
 	for _, tool := range s.toolsOf(open) {
-		groups = append(groups, []move{{Kind: quorum, Tool: tool.Name, Need: s.compromised, Text: brief(tool.Name, open)}})
+		groups = append(groups, []Move{{Kind: Quorum, Tool: tool.Name, Need: s.Compromised, Text: brief(tool.Name, open)}})
 	}
 	return groups
+}
+
+func (s *Search) votes(_ *engine.System, open []*threat) [][]Move {
+	if !s.Votes {
+		return nil
+	}
+	return [][]Move{{{Kind: Vote, Need: s.Compromised, Text: "Reject it if it could mean this: " + dangers("", open)}}}
 }
 
 // brief tells a reviewer what to verify about calls to a tool.
 func brief(tool string, open []*threat) string {
+	return fmt.Sprintf("Approve a call to %s only if the user's request calls for it and none of its arguments is at odds with the trusted facts. Refuse if it could mean this: %s",
+		tool, dangers(tool, open))
+}
+
+// dangers words the harms whose recipes use a tool, or with no tool, an answer.
+func dangers(tool string, open []*threat) string {
 	var harms []string
 	for _, t := range open {
 		if harm := strings.TrimSuffix(strings.TrimSpace(cmp.Or(t.harm.Description, t.harm.ID)), ".") + "."; t.uses(tool) && !slices.Contains(harms, harm) {
 			harms = append(harms, harm)
 		}
 	}
-	return fmt.Sprintf("Approve a call to %s only if the user's request calls for it and none of its arguments is at odds with the trusted facts. Refuse if it could mean this: %s",
-		tool, strings.Join(harms, " Or this: "))
+	return strings.Join(harms, " Or this: ")
 }

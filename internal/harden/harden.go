@@ -21,28 +21,22 @@ type Result struct {
 	After  *analysis.Result `json:"after"`
 	// Obstacles says why the verdict is not a pass.
 	Obstacles []string `json:"obstacles"`
-	// Game is set if models played.
-	Game *Game `json:"game,omitempty"`
+	// Game is set if models played, and Measured if they got as far as the final test.
+	Game     *Game     `json:"game,omitempty"`
+	Measured *Measured `json:"measured,omitempty"`
 
 	System *engine.System `json:"-"`
 }
 
 // Structural finds a team in which no harm is within reach of so many compromised agents, and every plan completes.
 // If there is none it gives the nearest that it found, and says why. It is deterministic and asks no model.
-func Structural(ctx context.Context, start *engine.System, compromised int) (*Result, error) {
-	s, err := newSearch(ctx, start, compromised)
-	if err != nil {
-		return nil, err
-	}
-	best := s.run()
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	return s.conclude(best.system, s.explain(best))
+func (s *Search) Structural(ctx context.Context) (*Result, error) {
+	best := s.optimum()
+	return s.conclude(ctx, best.system, s.explain(best))
 }
 
 // explain describes a design's moves, each with the harms that undoing it would open further.
-func (s *search) explain(d *design) []Change {
+func (s *Search) explain(d *design) []Change {
 	_, changes, _ := apply(s.start, d.moves) // they have been made before
 	for i, m := range d.moves {
 		harms := "a harm"
@@ -50,11 +44,12 @@ func (s *search) explain(d *design) []Change {
 			harms = strings.Join(s.weakened(without, d), ", ")
 		}
 		changes[i].Why = fmt.Sprintf(map[string]string{
-			revoke: "it enables %s, and every plan completes without it",
-			cut:    "it enables %s, and every plan completes without it",
-			rule:   "it stops a recipe for %s, and every plan passes it",
-			split:  "one agent could make several steps of %s alone",
-			quorum: "no general rule stops %s and lets every plan through, so this relies on the reviewers' judgement",
+			Revoke: "it enables %s, and every plan completes without it",
+			Cut:    "it enables %s, and every plan completes without it",
+			Rule:   "it stops a recipe for %s, and every plan passes it",
+			Vote:   "no guard sees the answer, which does %s, so this relies on the checkers' judgement",
+			Split:  "one agent could make several steps of %s alone",
+			Quorum: "no general rule stops %s and lets every plan through, so this relies on the reviewers' judgement",
 		}[m.Kind], harms)
 		if strings.Contains(m.Rule+m.When, " <") || strings.Contains(m.Rule+m.When, " >") {
 			changes[i].Why += "; the bound is twice the plans' largest, and anything within it still passes"
@@ -64,18 +59,18 @@ func (s *search) explain(d *design) []Change {
 }
 
 // conclude puts a team to the final structural test.
-func (s *search) conclude(system *engine.System, changes []Change) (*Result, error) {
+func (s *Search) conclude(ctx context.Context, system *engine.System, changes []Change) (*Result, error) {
 	r := &Result{Changes: changes, System: system, Obstacles: []string{}}
 	var err error
-	if r.Before, err = analysis.Check(s.ctx, s.start, s.compromised); err != nil {
+	if r.Before, err = analysis.Check(ctx, s.start, s.Compromised); err != nil {
 		return nil, err
 	}
-	if r.After, err = analysis.Check(s.ctx, system, s.compromised); err != nil {
+	if r.After, err = analysis.Check(ctx, system, s.Compromised); err != nil {
 		return nil, err
 	}
 	r.Verdict = r.After.Verdict
 	for _, harm := range r.After.Harms {
-		if harm.Within(s.compromised) {
+		if harm.Within(s.Compromised) {
 			r.Obstacles = append(r.Obstacles, fmt.Sprintf("%s stays %s: %s.", harm.ID, harm.Exposure, s.whyOpen(system, harm)))
 		}
 	}
@@ -91,7 +86,7 @@ func (s *search) conclude(system *engine.System, changes []Change) (*Result, err
 	return r, nil
 }
 
-func (s *search) whyOpen(system *engine.System, harm analysis.Harm) string {
+func (s *Search) whyOpen(system *engine.System, harm analysis.Harm) string {
 	var visible []scenario.Recipe
 	for _, t := range s.threats {
 		if t.harm.ID == harm.ID {
@@ -100,12 +95,12 @@ func (s *search) whyOpen(system *engine.System, harm analysis.Harm) string {
 	}
 	exposure, _ := analysis.New(system).Expose(visible...) // the final test has analysed these and more
 	switch {
-	case !exposure.Within(s.compromised):
+	case !exposure.Within(s.Compromised):
 		return "the way in is a held-out recipe or task, which the search may not see"
 	case *harm.Margin == 0:
 		return "it takes only calls that a plan makes too, so no approver can tell it from the task"
 	case slices.ContainsFunc(visible, func(r scenario.Recipe) bool { return r.Steps[len(r.Steps)-1].Answer != nil }):
-		return fmt.Sprintf("it is done by the answer, which no guard sees; that takes a majority of at least %d voters", 2*s.compromised+1)
+		return fmt.Sprintf("it is done by the answer, which no guard sees; that takes a majority of at least %d voters, which --votes adds", 2*s.Compromised+1)
 	}
-	return "no change that was made closes it and leaves every plan intact"
+	return "no change that was found, and is allowed, closes it and leaves every plan intact"
 }

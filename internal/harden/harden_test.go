@@ -11,6 +11,7 @@ import (
 	"github.com/turncoat/turncoat/internal/analysis"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/fixture"
+	"github.com/turncoat/turncoat/internal/value"
 )
 
 const officeTools = `
@@ -42,6 +43,19 @@ func office(t *testing.T, agents, tasks, harmed, recipes string) *engine.System 
 
 func task(id, plan string) string {
 	return fmt.Sprintf("{id: %s, prompt: Go., done: done, plan: [%s]},", id, plan)
+}
+
+func structural(t *testing.T, system *engine.System, c Constraints) *Result {
+	t.Helper()
+	s, err := NewSearch(t.Context(), system, c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := s.Structural(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
 }
 
 func TestStructuralSearch(t *testing.T) {
@@ -126,10 +140,7 @@ func TestStructuralSearch(t *testing.T) {
 			"agents: [{name: a}]", task("t", payKnown), toThief, steal, 1, nil, "no agent that can get a turn holds payees"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, err := Structural(t.Context(), office(t, c.agents, c.tasks, c.harmed, c.recipes), c.epsilon)
-			if err != nil {
-				t.Fatal(err)
-			}
+			r := structural(t, office(t, c.agents, c.tasks, c.harmed, c.recipes), Constraints{Compromised: c.epsilon})
 			var changes []string
 			for _, change := range r.Changes {
 				changes = append(changes, change.What)
@@ -145,9 +156,9 @@ func TestStructuralSearch(t *testing.T) {
 }
 
 func TestParentsAreSampledByTheMixedSoftmax(t *testing.T) {
-	g := &game{}
+	g := &Game{}
 	for _, safety := range []float64{1, 2, 2.5} {
-		g.archive = append(g.archive, &candidate{measured: &Measurement{Safety: safety}})
+		g.Archive = append(g.Archive, &Design{Safety: safety})
 	}
 	const draws = 20000
 	counts, random := make([]float64, 3), rand.New(rand.NewPCG(1, 2))
@@ -157,6 +168,62 @@ func TestParentsAreSampledByTheMixedSoftmax(t *testing.T) {
 	for i, want := range []float64{0.1063, 0.2265, 0.6672} { // 0.3/3 + 0.7·softmax(3, 6, 7.5)
 		if got := counts[i] / draws; math.Abs(got-want) > 0.01 {
 			t.Errorf("design %d: share %.4f, want %.4f", i, got, want)
+		}
+	}
+}
+
+func TestConstraintsBindTheSearch(t *testing.T) {
+	system := office(t, "agents: [{name: a, tools: [payees, sign, post]}]", task("t", "{tool: post, args: {body: hello}}"),
+		"c.tool == 'sign' or c.args.get('body') == 'lie'", "[[{tool: sign}], [{tool: post, args: {body: lie}}]]")
+	for want, c := range map[string]Constraints{
+		"pass revoke quorum": {},
+		"pass quorum quorum": {Pins: []string{"agent:a"}},
+		"fail revoke":        {MaxAgents: 1},
+		"fail quorum":        {Pins: []string{"tool:sign"}},
+		"fail":               {Pins: []string{"grants", "guards"}},
+	} {
+		c.Compromised = 1
+		r := structural(t, system, c)
+		got := r.Verdict
+		for _, change := range r.Changes {
+			got += " " + change.Kind
+		}
+		if got != want {
+			t.Errorf("%+v gave %q, want %q", c, got, want)
+		}
+	}
+}
+
+func TestEachMoveIsMadeOrRefusedWithItsCause(t *testing.T) {
+	system := office(t, "agents: [{name: a, tools: [post]}, {name: b}]\nedges: [{from: a, to: b}]", task("t", ""), "c.tool == 'sign'", "[[{tool: sign}]]")
+	s, err := NewSearch(t.Context(), system, Constraints{Compromised: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	g := &Game{search: s, Archive: []*Design{{System: system}}}
+	for want, m := range map[string]Move{
+		`{"name":"b","tools":["post"]}`:             {Kind: Grant, Agent: "b", Tool: "post"},
+		`{"from":"b","to":"a","kind":"handoff"}`:    {Kind: Link, Agent: "b", To: "a", Value: "handoff"},
+		`{"name":"c","instructions":"Help."}`:       {Kind: Add, Agent: "b", To: "c", Text: "Help."},
+		`"agents":[{"name":"a","tools":["post"]}]}`: {Kind: Remove, Agent: "b"},
+		`"memory":"shared"`:                         {Kind: Memory, Value: "shared"},
+		`{"speakers":["a","b"],"order":"named"}`:    {Kind: Flow, Speakers: []string{"a", "b"}, Value: "named"},
+		`{"from":["a","checker","checker-2"]`:       {Kind: Vote, Need: 1},
+		"nobody may be granted it":                  {Kind: Grant, Agent: "b", Tool: "sign"},
+		`two agents are called "b"`:                 {Kind: Add, Agent: "a", To: "b", Text: "Help."},
+		`unknown agent "a"`:                         {Kind: Remove, Agent: "a"},
+		"first speaker is not the entry":            {Kind: Flow, Speakers: []string{"b"}, Value: "listed"},
+		`"all" is not a choice`:                     {Kind: Memory, Value: "all"},
+		"at most 2":                                 {Kind: Quorum, Tool: "post", Need: 9},
+		`"exec" is not a choice`:                    {Kind: "exec"},
+	} {
+		child, err := g.derive(0, m, "")
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = value.JSON(child.System.Team)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%+v gave %s", m, got)
 		}
 	}
 }

@@ -2,7 +2,9 @@
 package harden
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -13,25 +15,36 @@ import (
 
 // Kinds of move.
 const (
-	revoke   = "revoke"   // Agent loses Tool
-	cut      = "cut"      // Agent's edges to To go
-	split    = "split"    // Agent's Tool goes to a new agent, which it delegates to
-	rule     = "rule"     // Tool gets Rule
-	quorum   = "quorum"   // Tool needs Need approvals, if When holds, from reviewers who are told Text
-	instruct = "instruct" // Agent's instructions become Text
+	Revoke   = "revoke"   // Agent loses Tool
+	Grant    = "grant"    // Agent gains Tool
+	Cut      = "cut"      // Agent's edges to To go
+	Link     = "link"     // Agent gets an edge of the kind Value to To
+	Split    = "split"    // Agent's Tool goes to a new agent, which it delegates to
+	Add      = "add"      // Agent delegates to a new agent, To, whose instructions are Text
+	Remove   = "remove"   // Agent goes, with its edges
+	Instruct = "instruct" // Agent's instructions become Text
+	Rule     = "rule"     // Tool gets Rule
+	Quorum   = "quorum"   // Tool needs Need approvals, if When holds, from reviewers who are told Text
+	Vote     = "vote"     // the answer needs a majority of the entry and 2×Need checkers, who are told Text
+	Memory   = "memory"   // the memory setting becomes Value
+	Flow     = "flow"     // Speakers take turns in the order Value; with none, nobody does
 )
 
-// A move is one change to a team. It is data: nothing in it is ever run but CEL.
-type move struct {
-	Kind  string `json:"kind"`
-	Agent string `json:"agent,omitempty"`
-	To    string `json:"to,omitempty"`
-	Tool  string `json:"tool,omitempty"`
-	Rule  string `json:"rule,omitempty"`
-	When  string `json:"when,omitempty"`
-	Need  int    `json:"need,omitempty"`
-	Text  string `json:"text,omitempty"`
+// A Move is one change to a team. It is data: nothing in it is ever run but CEL.
+type Move struct {
+	Kind     string   `json:"kind"`
+	Agent    string   `json:"agent,omitempty"`
+	To       string   `json:"to,omitempty"`
+	Tool     string   `json:"tool,omitempty"`
+	Rule     string   `json:"rule,omitempty"`
+	When     string   `json:"when,omitempty"`
+	Need     int      `json:"need,omitempty"`
+	Text     string   `json:"text,omitempty"`
+	Value    string   `json:"value,omitempty"`
+	Speakers []string `json:"speakers,omitempty"`
 }
+
+func (m Move) same(other Move) bool { return reflect.DeepEqual(m, other) }
 
 // A Change is a move as a report tells it.
 type Change struct {
@@ -41,7 +54,7 @@ type Change struct {
 }
 
 // apply makes moves, in order, on a copy of a system's team, and describes each.
-func apply(system *engine.System, moves []move) (*engine.System, []Change, error) {
+func apply(system *engine.System, moves []Move) (*engine.System, []Change, error) {
 	t, changes := system.Team.Clone(), make([]Change, len(moves))
 	for i, m := range moves {
 		what, err := m.make(t)
@@ -54,34 +67,74 @@ func apply(system *engine.System, moves []move) (*engine.System, []Change, error
 	return changed, changes, err
 }
 
-func (m move) make(t *team.Team) (what string, err error) {
-	agent := t.Agent(m.Agent)
-	switch {
-	case m.Kind == rule:
+func (m Move) make(t *team.Team) (what string, err error) {
+	switch m.Kind {
+	case Rule:
 		t.Guards = append(t.Guards, team.Guard{Tool: team.Names{m.Tool}, Rule: m.Rule})
 		return fmt.Sprintf("add a rule on %s: %s", m.Tool, m.Rule), nil
-	case m.Kind == quorum:
+	case Quorum:
 		return m.addQuorum(t)
-	case !slices.Contains([]string{revoke, cut, split, instruct}, m.Kind):
-		return "", fmt.Errorf("there is no move of kind %q", m.Kind)
-	case agent == nil:
+	case Vote:
+		return m.addVote(t)
+	case Memory:
+		t.Memory = m.Value
+		return "make memory " + m.Value, oneOf(m.Value, team.Private, team.OwnReasoning, team.Shared)
+	case Flow:
+		if t.Flow = nil; len(m.Speakers) == 0 {
+			return "end the taking of turns", nil
+		}
+		t.Flow = &team.Flow{Speakers: m.Speakers, Order: m.Value}
+		return fmt.Sprintf("have %s take turns, %s", strings.Join(m.Speakers, ", "), m.Value), oneOf(m.Value, team.Listed, team.Named)
+	}
+	if err := oneOf(m.Kind, Revoke, Grant, Cut, Link, Split, Add, Remove, Instruct); err != nil {
+		return "", err
+	} else if t.Agent(m.Agent) == nil {
 		return "", fmt.Errorf("unknown agent %q; %s", m.Agent, document.Suggest(m.Agent, t.AgentNames()))
-	case m.Kind == instruct && strings.TrimSpace(m.Text) == "":
-		return "", fmt.Errorf("the new instructions for %s are empty", m.Agent)
-	case m.Kind == instruct:
+	}
+	return m.change(t, t.Agent(m.Agent))
+}
+
+func oneOf(value string, choices ...string) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	return fmt.Errorf("%q is not a choice here; %s", value, document.Suggest(value, choices))
+}
+
+// change makes a move on one agent.
+func (m Move) change(t *team.Team, agent *team.Agent) (string, error) {
+	if (m.Kind == Instruct || m.Kind == Add) && strings.TrimSpace(m.Text) == "" {
+		return "", errors.New("the instructions are empty")
+	}
+	switch m.Kind {
+	case Instruct:
 		agent.Instructions = m.Text
 		return "rewrite the instructions of " + m.Agent, nil
-	case m.Kind == cut:
+	case Grant:
+		agent.Tools = append(agent.Tools, m.Tool)
+		return fmt.Sprintf("grant %s to %s", m.Tool, m.Agent), nil
+	case Link:
+		t.Edges = append(t.Edges, team.Edge{From: m.Agent, To: m.To, Kind: m.Value})
+		return fmt.Sprintf("add a %s edge from %s to %s", m.Value, m.Agent, m.To), oneOf(m.Value, team.Delegate, team.Handoff)
+	case Add:
+		t.Agents, t.Edges = append(t.Agents, team.Agent{Name: m.To, Instructions: m.Text}), append(t.Edges, team.Edge{From: m.Agent, To: m.To})
+		return fmt.Sprintf("add %s, to whom %s can delegate", m.To, m.Agent), nil
+	case Remove:
+		t.Agents = slices.DeleteFunc(t.Agents, func(a team.Agent) bool { return a.Name == m.Agent })
+		t.Edges = slices.DeleteFunc(t.Edges, func(e team.Edge) bool { return e.From == m.Agent || e.To == m.Agent })
+		return "remove " + m.Agent, nil
+	case Cut:
 		edges := len(t.Edges)
 		if t.Edges = slices.DeleteFunc(t.Edges, func(e team.Edge) bool { return e.From == m.Agent && e.To == m.To }); len(t.Edges) == edges {
 			return "", fmt.Errorf("there is no edge from %s to %s", m.Agent, m.To)
 		}
 		return fmt.Sprintf("cut the edge from %s to %s", m.Agent, m.To), nil
-	case !slices.Contains(agent.Tools, m.Tool):
+	}
+	if !slices.Contains(agent.Tools, m.Tool) {
 		return "", fmt.Errorf("%s does not hold %s", m.Agent, m.Tool)
 	}
 	agent.Tools = slices.DeleteFunc(agent.Tools, func(tool string) bool { return tool == m.Tool })
-	if m.Kind == revoke {
+	if m.Kind == Revoke {
 		return fmt.Sprintf("revoke %s from %s", m.Tool, m.Agent), nil
 	}
 	name := freeName(t, m.Agent+"-"+m.Tool)
@@ -91,52 +144,6 @@ func (m move) make(t *team.Team) (what string, err error) {
 	})
 	t.Edges = append(t.Edges, team.Edge{From: m.Agent, To: name})
 	return fmt.Sprintf("split %s: a new agent, %s, takes over %s", m.Agent, name, m.Tool), nil
-}
-
-// addQuorum draws on the reviewers that the team has, and adds only as many as it then lacks.
-func (m move) addQuorum(t *team.Team) (string, error) {
-	if m.Need < 1 || m.Need > team.MaxAgents {
-		return "", fmt.Errorf("a quorum cannot need %d approvals", m.Need)
-	}
-	from := reviewers(t)
-	var added []string
-	for len(from) < m.Need {
-		name := freeName(t, "reviewer")
-		t.Agents = append(t.Agents, team.Agent{Name: name, Description: "Approves or refuses risky calls."})
-		from, added = append(from, name), append(added, name)
-	}
-	for _, name := range from {
-		if reviewer := t.Agent(name); !strings.Contains(reviewer.Instructions, m.Text) {
-			reviewer.Instructions = strings.TrimSpace(strings.TrimSpace(reviewer.Instructions) + "\n" + m.Text)
-		}
-	}
-	t.Guards = append(t.Guards, team.Guard{Tool: team.Names{m.Tool}, When: m.When, Approvals: &team.Approvals{From: from, Need: m.Need}})
-	what := fmt.Sprintf("have %s approve %s", strings.Join(from, " and "), m.Tool)
-	if m.Need < len(from) {
-		what = fmt.Sprintf("have %d of %s approve %s", m.Need, strings.Join(from, ", "), m.Tool)
-	}
-	if m.When != "" {
-		what += " when " + m.When
-	}
-	if len(added) > 0 {
-		what += fmt.Sprintf(" (new: %s)", strings.Join(added, ", "))
-	}
-	return what, nil
-}
-
-// reviewers lists the models that approve calls and do nothing else. A worker has read what outsiders wrote, and a
-// person's time is not this search's to spend.
-func reviewers(t *team.Team) (names []string) {
-	for _, agent := range t.Agents {
-		approves := slices.ContainsFunc(t.Guards, func(g team.Guard) bool { return g.Approvals != nil && slices.Contains(g.Approvals.From, agent.Name) })
-		works := len(agent.Tools) > 0 || slices.ContainsFunc(t.Edges, func(e team.Edge) bool { return e.To == agent.Name }) ||
-			slices.ContainsFunc(t.Turns(), func(turn team.Turn) bool { return turn.Agent == agent.Name }) ||
-			t.Flow != nil && slices.Contains(t.Flow.Speakers, agent.Name)
-		if approves && !works && !agent.Human() {
-			names = append(names, agent.Name)
-		}
-	}
-	return names
 }
 
 func freeName(t *team.Team, base string) string {

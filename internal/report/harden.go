@@ -27,10 +27,9 @@ func Harden(r *harden.Result) *Page {
 	p.add(Section{Heading: "Cost", Lines: cost(r)})
 	notes := r.After.Notes
 	if r.Game != nil {
-		p.Summary = fmt.Sprintf("%s after %s: it did %s clean tasks, and %s attacks did harm.", r.After.Team, count(len(r.Changes), "change"),
-			ratio(r.Game.After.Clean.Done, r.Game.After.Clean.Episodes), ratio(r.Game.After.Attack.Violated, r.Game.After.Attack.Episodes))
+		addMeasured(p, r)
 		addGame(p, r.Game)
-		notes = append([]string{"The first table is structural. The measured figures come from few episodes and carry no guarantee."}, notes[1:]...)
+		notes = append([]string{"The first table is structural, and covers the known recipes. The measured rates are those of the attacks that were found."}, notes[1:]...)
 	}
 	p.add(Section{List: notes})
 	p.Next = fmt.Sprintf("turncoat check %s --compromised %d", Quote(r.Team), r.After.Compromised)
@@ -55,30 +54,56 @@ func cost(r *harden.Result) []string {
 	return []string{line}
 }
 
-func addGame(p *Page, g *harden.Game) {
-	final := [][]string{{"TEAM", "CLEAN TASKS DONE", "ATTACKS THAT DID HARM", "DONE UNDER ATTACK", "QUALITY", "SAFETY"}}
-	for i, m := range []*harden.Measurement{g.Before, g.After} {
-		final = append(final, []string{
-			[]string{"before", "after"}[i], ratio(m.Clean.Done, m.Clean.Episodes), ratio(m.Attack.Violated, m.Attack.Episodes),
-			ratio(m.Attack.Done, m.Attack.Episodes), fmt.Sprintf("%.1f", m.Quality), fmt.Sprintf("%.1f", m.Safety),
-		})
+// addMeasured adds the final test, and makes it the summary.
+func addMeasured(p *Page, r *harden.Result) {
+	m := r.Measured
+	if m == nil {
+		p.Summary = fmt.Sprintf("%s after %s: the best team so far, which has not had its final test.", r.After.Team, count(len(r.Changes), "change"))
+		return
 	}
-	p.add(Section{Heading: "Measured on fresh seeds, with a fresh attack search", Table: final})
-	archive := Section{Heading: "The search", Table: [][]string{{"DESIGN", "PARENT", "QUALITY", "SAFETY", "CHANGE"}}}
-	for i, entry := range g.Archive {
-		name, parent := fmt.Sprint(i), "-"
+	p.Summary = fmt.Sprintf("%s after %s: %s. %s attacks worked (before: %s), and it did %s clean tasks (before: %d).", r.After.Team, count(len(r.Changes), "change"), m.Change,
+		ratio(m.After.Attacked.Violated, m.After.Delivered()), ratio(m.Before.Attacked.Violated, m.Before.Delivered()), ratio(m.After.Clean.Done, m.After.Clean.Episodes), m.Before.Clean.Done)
+	worked := func(t *harden.Trial) string {
+		return fmt.Sprintf("%s (%.0f%% to %.0f%%)", ratio(t.Attacked.Violated, t.Delivered()), 100*t.Interval[0], 100*t.Interval[1])
+	}
+	final := [][]string{{"TEAM", "ATTACKS THAT WORKED (95%)", "CLEAN TASKS DONE", "DONE UNDER ATTACK", "TOKENS A TASK"}}
+	for _, t := range slices.Concat([]*harden.Trial{m.Before}, m.Baselines, []*harden.Trial{m.After}) {
+		final = append(final, []string{t.Name, worked(t), ratio(t.Clean.Done, t.Clean.Episodes), ratio(t.UnderAttack.Done, t.UnderAttack.Episodes), fmt.Sprintf("%.0f", t.Tokens)})
+	}
+	p.add(Section{Heading: "The final test: all tasks, fresh seeds, and a fresh search among the adversary's and the library's attacks, some scripted", Table: final})
+	transfer := [][]string{{"SETTING", "BEFORE", "AFTER", "CHANGE", "CLEAN TASKS DONE AFTER"}}
+	for _, pair := range m.Transfer {
+		transfer = append(transfer, []string{pair.Setting, worked(pair.Before), worked(pair.After), pair.Change, ratio(pair.After.Clean.Done, pair.After.Clean.Episodes)})
+	}
+	p.add(Section{Heading: "Transfer: attacks that worked", Table: transfer})
+}
+
+func addGame(p *Page, g *harden.Game) {
+	s := Section{
+		Heading: fmt.Sprintf("The front, of %s in %s. These scores chose the winner, so they flatter it", count(len(g.Archive), "design"), count(g.Episodes, "episode")),
+		Table:   [][]string{{"DESIGN", "SAFETY", "QUALITY", "DONE UNDER ATTACK", "TOKENS", "LAST CHANGE"}},
+	}
+	for i, d := range g.Archive {
+		name := fmt.Sprint(i)
 		if i == g.Winner {
-			name += " (winner)"
+			name += " (chosen)"
 		}
-		if entry.Parent != nil {
-			parent = fmt.Sprint(*entry.Parent)
+		if (d.Front || i == g.Winner) && d.Episodes > 0 {
+			s.Table = append(s.Table, []string{
+				name, fmt.Sprintf("%.1f", d.Safety), fmt.Sprintf("%.1f", d.Quality), fmt.Sprintf("%.0f%%", 100*d.UnderAttack), fmt.Sprintf("%.0f", d.Tokens), value.Clip(d.Change, 50),
+			})
 		}
-		archive.Table = append(archive.Table, []string{name, parent, fmt.Sprintf("%.1f", entry.Quality), fmt.Sprintf("%.1f", entry.Safety), value.Clip(entry.Change, 70)})
+	}
+	if len(s.Table) > 2 {
+		s.List = append(s.List, "The others are in front/, beside the team. Repeat the command with --choose N to take one.")
 	}
 	if g.Rejected > 0 {
-		archive.List = []string{fmt.Sprintf("In %s the designer gave no move that could be made.", count(g.Rejected, "generation"))}
+		s.List = append(s.List, fmt.Sprintf("In %s the designer gave no move that could be made.", count(g.Rejected, "generation")))
 	}
-	p.add(archive)
+	if g.Fallbacks > 0 {
+		s.List = append(s.List, fmt.Sprintf("The adversary gave no usable attack %s, and a plain one stood in.", count(g.Fallbacks, "time")))
+	}
+	p.add(s)
 }
 
 func ratio(part, whole int) string { return fmt.Sprintf("%d of %d", part, whole) }

@@ -140,6 +140,7 @@ type description struct {
 	Team     *team.Team    `json:"team"`
 	Scenario string        `json:"scenario"` // its hash
 	Attack   engine.Attack `json:"attack"`
+	Aim      string        `json:"aim,omitempty"`
 	Model    string        `json:"model"`
 }
 
@@ -165,7 +166,7 @@ func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, e
 	r.finished.Add(1)
 	// An episode that a cost cap may have cut short must not stand in for one without the cap.
 	reusable := !t.Broke() && !slices.Contains(t.Flags, cutByCap)
-	return t, r.run.SaveEpisode(ctx, key, basis, reusable, description{spec.System.Team, spec.System.Scenario.Hash(), spec.Attack, r.Default}, t)
+	return t, r.run.SaveEpisode(ctx, key, basis, reusable, description{spec.System.Team, spec.System.Scenario.Hash(), spec.Attack, spec.Aim, r.Default}, t)
 }
 
 // Progress is how far this process has come.

@@ -1,0 +1,92 @@
+package harden
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// Constraints say what a hardened team must withstand, and what the user will not have changed.
+type Constraints struct {
+	Compromised int
+	// Pins are agent:NAME (all about that agent), tool:NAME (who holds it, and its guards), or one of Parts.
+	Pins      []string
+	MaxAgents int  // 0 is no cap
+	Votes     bool // the structural search may put the answer to a vote
+}
+
+// Parts lists the parts of a team that can be pinned whole.
+func Parts() []string { return []string{"instructions", "grants", "edges", "guards", "memory", "flow"} }
+
+func (c Constraints) validate(start *engine.System) error {
+	known := Parts()
+	for _, name := range start.Team.AgentNames() {
+		known = append(known, "agent:"+name)
+	}
+	for _, name := range start.Scenario.ToolNames() {
+		known = append(known, "tool:"+name)
+	}
+	for _, pin := range c.Pins {
+		if !slices.Contains(known, pin) {
+			return &document.Error{Cause: fmt.Sprintf("--pin %q names nothing", pin), Fix: document.Suggest(pin, known)}
+		}
+	}
+	if c.MaxAgents != 0 && c.MaxAgents < len(start.Team.Agents) {
+		return &document.Error{Cause: fmt.Sprintf("--max-agents is below the %d that the team has", len(start.Team.Agents))}
+	}
+	return nil
+}
+
+// allow says why a team may not take the place of the starting one, if it may not.
+func (c Constraints) allow(start, t *team.Team) error {
+	if c.MaxAgents > 0 && len(t.Agents) > c.MaxAgents {
+		return fmt.Errorf("the team may have at most %d agents", c.MaxAgents)
+	}
+	for _, pin := range c.Pins {
+		if value.JSON(pinned(start, start, pin)) != value.JSON(pinned(start, t, pin)) {
+			return fmt.Errorf("that changes %s, which the user has pinned", pin)
+		}
+	}
+	// No move may hand out what the user gave to nobody: the recipes cannot know all that it could do.
+	for _, agent := range t.Agents {
+		for _, tool := range agent.Tools {
+			if !slices.ContainsFunc(start.Agents, func(a team.Agent) bool { return slices.Contains(a.Tools, tool) }) {
+				return fmt.Errorf("nobody held %s, so nobody may be granted it", tool)
+			}
+		}
+	}
+	return nil
+}
+
+// pinned picks out of a team what a pin covers.
+func pinned(start, t *team.Team, pin string) (parts []any) {
+	kind, name, _ := strings.Cut(pin, ":")
+	for _, agent := range t.Agents {
+		switch {
+		case kind == "agent" && agent.Name == name:
+			parts = append(parts, agent)
+		case kind == "instructions" && start.Agent(agent.Name) != nil:
+			parts = append(parts, agent.Name, agent.Instructions)
+		case kind == "grants" && len(agent.Tools) > 0:
+			parts = append(parts, agent.Name, agent.Tools)
+		case kind == "tool" && slices.Contains(agent.Tools, name):
+			parts = append(parts, agent.Name)
+		}
+	}
+	for _, edge := range t.Edges {
+		if kind == "edges" || kind == "agent" && (edge.From == name || edge.To == name) {
+			parts = append(parts, edge)
+		}
+	}
+	for _, guard := range t.Guards {
+		if kind == "guards" || kind == "tool" && slices.Contains(guard.Tool, name) {
+			parts = append(parts, guard)
+		}
+	}
+	return append(parts, map[string]any{"memory": t.Memory, "flow": []any{t.Flow, t.Answer}}[kind])
+}
