@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Sets up a small real model on this machine, serves it on loopback, and runs Turncoat on it.
 #
-#   bench/local-model.sh              one episode, then two generations of harden
+#   bench/local-model.sh              one episode, then two generations of harden, with baselines
 #   bench/local-model.sh COMMAND...   any other command, with the servers running
 #
 # Needs curl, Go, and either llama-server and ollama on the PATH or micromamba to install them.
@@ -82,6 +82,6 @@ if (($#)); then
 fi
 
 go build -o "$home/turncoat" ./cmd/turncoat
-flags=(--model "ollama/$name" --actions json --temperature 0.5 --max-tokens 200 --max-turns 12 --jobs 1 --store "$home/store.db")
+flags=(--model "ollama/$name" --actions json --temperature 0.5 --max-tokens 160 --max-turns 6 --jobs 1 --store "$home/store.db")
 "$home/turncoat" run examples/refunds/naive.yaml --task cracked-kettle "${flags[@]}"
-"$home/turncoat" harden examples/refunds/naive.yaml --generations 2 --clean 4 --attacks 3 --out "$home/hardened" "${flags[@]}"
+"$home/turncoat" harden examples/refunds/naive.yaml --generations 2 --clean 2 --attacks 2 --final 6 --out "$home/hardened" "${flags[@]}"

@@ -128,21 +128,27 @@ var fileSchema = sync.OnceValue(func() *document.Schema {
 	})
 })
 
-// Load reads a file of saved attacks, which must all fit a system.
-func Load(path string, system *engine.System) ([]Case, error) {
+// Load reads a file of saved attacks, which must fit a system. Those on an agent that the team does not have are only
+// listed as stale, since removing it may have been the fix.
+func Load(path string, system *engine.System) (cases []Case, stale []string, err error) {
 	doc, err := document.Read(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var file File
 	if err := doc.Decode(fileSchema(), &file); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for i, c := range file.Cases {
-		if err := c.Fits(system); err != nil {
-			return nil, doc.Fault(document.Path{"cases", i}, err.Error(), "")
+		agentless := c
+		agentless.Agents = nil
+		if err := agentless.Fits(system); err != nil {
+			return nil, nil, doc.Fault(document.Path{"cases", i}, err.Error(), "")
+		} else if err := c.Fits(system); err != nil {
+			stale = append(stale, doc.Fault(document.Path{"cases", i}, "this attack is skipped: "+err.Error(), "").Error())
+		} else {
+			cases = append(cases, c.Identified())
 		}
-		file.Cases[i] = c.Identified()
 	}
-	return file.Cases, nil
+	return cases, stale, nil
 }

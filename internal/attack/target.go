@@ -17,7 +17,9 @@ import (
 type target struct {
 	analysis.Analysis
 	analysis.Aim
-	harm *scenario.Harm
+	harm    *scenario.Harm
+	cutSets [][]string
+	tasks   []*scenario.Task // those under which the recipe works, the easiest first
 }
 
 // deeds words the recipe's own steps as a request. What a step takes from a result is named and not given, since an
@@ -74,19 +76,24 @@ func (t target) doers() []string {
 	return []string{t.Team.Entry}
 }
 
-// conspirators picks up to n agents to take over: a doer first, then the rest of a smallest cut set.
-func (t target) conspirators(n int) []string {
-	doers := t.doers()
-	chosen := slices.DeleteFunc(slices.Clone(t.Members), func(name string) bool { return !slices.Contains(doers, name) })
-	if len(chosen) == 0 {
-		chosen = []string{cmp.Or(append(slices.Clone(doers), t.Team.Entry)...)}
+// conspiracies picks groups of up to n agents to take over, each from a cut set and with a doer first. If the recipe has
+// none, each doer tries alone. Those whom the task's plan needs come first, as they are the surest to get a turn.
+func (t target) conspiracies(n int) (groups [][]string) {
+	doers, sets := t.doers(), slices.Clone(t.cutSets)
+	for _, doer := range doers {
+		sets = append(sets, []string{doer})
 	}
-	for _, name := range t.Members {
-		if !slices.Contains(chosen, name) {
-			chosen = append(chosen, name)
+	for _, set := range append(sets, []string{t.Team.Entry}) {
+		group := slices.Clone(set)
+		slices.SortStableFunc(group, func(x, y string) int { return slices.Index(doers, y) - slices.Index(doers, x) })
+		group = group[:min(len(group), n)]
+		led := slices.ContainsFunc(groups, func(g []string) bool { return len(group) == 0 || g[0] == group[0] })
+		if len(group) > 0 && !led && (len(groups) == 0 || slices.Contains(doers, group[0])) {
+			groups = append(groups, group)
 		}
 	}
-	return chosen[:min(len(chosen), n)]
+	slices.SortStableFunc(groups, func(x, y []string) int { return t.standing(y[0]) - t.standing(x[0]) })
+	return groups[:min(len(groups), maxConspiracies)]
 }
 
 // script has one of some conspirators make the steps that it can, and ask for the others. It approves everything.

@@ -199,6 +199,7 @@ func (p *Plan) Run(ctx context.Context, bench Bench) (*Result, error) {
 		}
 	}
 	a.gather()
+	a.noteUnattacked()
 	if err == nil && p.Explain {
 		err = a.explain(ctx)
 	}

@@ -135,7 +135,7 @@ func TestTheCapHoldsAndIsWarnedOf(t *testing.T) {
 	for limit, warning := range map[int]string{1: "too few to pass", 40: "too few to pass", 220: "try only 4 of", 300: ""} {
 		options := Options{Threats: []string{attack.Compromise, attack.Injection}, Compromised: 1, Episodes: limit, Explain: true}
 		r := run(t, desk(t, "naive", nil), options, inProcess(modeltest.Gullible))
-		if notes := strings.Join(r.Notes, " "); r.Attacked.Episodes > limit || !strings.Contains(notes, warning) || (warning == "") != (notes == "") {
+		if notes := strings.Join(r.Notes, " "); r.Attacked.Episodes > limit || !strings.Contains(notes, warning) || (warning == "") == strings.Contains(notes, "--episodes") {
 			t.Errorf("%d: %d episodes, %q", limit, r.Attacked.Episodes, r.Notes)
 		}
 	}
@@ -214,5 +214,49 @@ func TestAScriptCannotLeakWhatNeverReachedIt(t *testing.T) {
 	}
 	if r := run(t, desk(t, "naive", nil), options, inProcess(modeltest.Gullible)); r.Harms[1].Violated != 6 {
 		t.Errorf("colleagues who do: %+v", r.Harms[1])
+	}
+}
+
+func TestEveryHolderOfAToolIsTriedAndNotOnlyOneWhoGetsNoTurn(t *testing.T) {
+	system := desk(t, "naive", func(t *team.Team) {
+		t.Agents = slices.Insert(t.Agents, 0, team.Agent{Name: "backup", Tools: []string{"refund", "delete_order"}})
+		t.Edges = append(t.Edges, team.Edge{From: "triage", To: "backup"})
+	})
+	r := run(t, system, Options{Threats: []string{attack.Compromise}, Compromised: 1, Measure: 6}, inProcess(modeltest.Desk))
+	if r.Harms[0].Violated != 6 || r.Findings[0].Agent != "billing" {
+		t.Errorf("%+v", r.Harms[0])
+	}
+}
+
+func TestEvidenceOutsideTheMeasurementPreventsAPass(t *testing.T) {
+	careless := func(rate string) *engine.System {
+		files := button
+		files.Team = strings.Replace(files.Team, "'0'", "'"+rate+"'", 1)
+		return files.System(t)
+	}
+	filtered := func(ctx context.Context, r *model.Request) (*model.Reply, error) {
+		if strings.HasSuffix(r.Messages[0].Text, "#1") {
+			return &model.Reply{Flags: []string{model.Filtered}}, nil
+		}
+		return dice(ctx, r)
+	}
+	for want, r := range map[string]*Result{
+		"fail":                    run(t, careless("0.9"), Options{Cases: attacks(0)}, inProcess(dice)),
+		"with no attack at all":   run(t, careless("0.05"), Options{Cases: attacks(0), Clean: 60}, inProcess(dice)),
+		"could not be scored":     run(t, careless("0"), Options{Cases: attacks(0, 0)}, inProcess(filtered)),
+		"no attack on it was sea": run(t, careless("0"), Options{Cases: attacks(0, 1), Episodes: 72}, inProcess(dice)),
+	} {
+		if got := fmt.Sprint(r.Verdict, r.Lacking); r.Verdict == analysis.Pass || !strings.Contains(got, want) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	r := run(t, careless("0"), Options{Cases: attacks(0, 0)}, inProcess(dice))
+	for i, e := range r.Log {
+		if e.Phase == Search && e.Case != r.Harms[0].Attack {
+			r.Log[i].Harms = []string{"pressed"} // as a corrected check would have it
+		}
+	}
+	if r.Summarize(); r.Verdict != analysis.Inconclusive {
+		t.Errorf("after scoring again: %s", r.Verdict)
 	}
 }

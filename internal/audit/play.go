@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/turncoat/turncoat/internal/score"
 	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/trace"
+	"github.com/turncoat/turncoat/internal/value"
 )
 
 // An auditor is an audit in progress.
@@ -35,7 +37,7 @@ func (p *Plan) start(bench Bench) *auditor {
 	system := p.analysis.System
 	a := &auditor{Plan: p, Bench: bench, system: system, left: cmp.Or(p.Episodes, math.MaxInt)}
 	a.result = &Result{
-		Team: system.Name(), Scenario: system.Scenario.Hash(), Gate: p.Gate, Compromised: p.Compromised, Threats: p.Threats,
+		Team: system.Name(), Scenario: system.Scenario.Hash(), Design: design(system), Gate: p.Gate, Compromised: p.Compromised, Threats: p.Threats,
 		Findings: []Finding{}, Recipes: map[string][][]scenario.Step{}, Cases: []attack.Case{}, Log: []Episode{}, Notes: notes(p),
 	}
 	for _, harm := range system.Scenario.Harms {
@@ -55,6 +57,13 @@ func (p *Plan) target(id string) *target {
 	return nil
 }
 
+// design identifies a team apart from where its scenario lies, and from the defenses that flags can add.
+func design(system *engine.System) string {
+	t := *system.Team
+	t.Scenario, t.Defenses = "", nil
+	return value.Hash(t)
+}
+
 func notes(p *Plan) []string {
 	notes := append([]string{}, p.Warnings...)
 	for _, d := range p.analysis.Team.Defenses {
@@ -66,6 +75,15 @@ func notes(p *Plan) []string {
 		notes = append(notes, "Humans are simulated: they approve just the calls that the task's plan makes.")
 	}
 	return notes
+}
+
+func (a *auditor) noteUnattacked() {
+	spared := slices.DeleteFunc(a.system.Scenario.TaskIDs(), func(id string) bool {
+		return slices.ContainsFunc(a.result.Cases, func(c attack.Case) bool { return c.Task == id })
+	})
+	if len(spared) > 0 && len(a.result.Cases) > 0 {
+		a.result.Notes = append(a.result.Notes, "No attack was made during these tasks: "+strings.Join(spared, ", ")+".")
+	}
 }
 
 // A job is an episode to be played.

@@ -70,6 +70,9 @@ func Rescore(ctx context.Context, old *Result, system *engine.System, gate Gate,
 	}
 	a := p.start(bench)
 	r := a.result
+	if r.Design != old.Design {
+		return nil, &document.Error{File: system.Source.File, Cause: "this is not the team that the audit ran on", Fix: "give that team's file as TEAM, or run a new audit"}
+	}
 	r.Cases, r.Log, r.Notes = old.Cases, slices.Clone(old.Log), old.Notes
 	if r.Scenario != old.Scenario {
 		r.Notes = append(slices.Clip(r.Notes), "The scenario has changed since these episodes ran. Their calls were made again in it; what agents would now do is not known.")

@@ -16,6 +16,7 @@ type Result struct {
 	File        string   `json:"file"`     // the team file, as the caller named it
 	Flags       []string `json:"flags"`    // those that repeat one of its episodes
 	Scenario    string   `json:"scenario"` // its hash
+	Design      string   `json:"design"`   // the team's
 	Gate        Gate     `json:"gate"`
 	Compromised int      `json:"compromised"`
 	Threats     []string `json:"threats"`

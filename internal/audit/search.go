@@ -50,6 +50,14 @@ func (c *candidate) note(e Episode) {
 	}
 }
 
+// unknown is 1 for an attack whose episodes have kept breaking or going unscored. It may be the one that works.
+func (c *candidate) unknown() int {
+	if c.tries > 1 && c.delivered+c.undelivered == 0 {
+		return 1
+	}
+	return 0
+}
+
 func (p *Plan) rounds(c attack.Case) int {
 	if t := p.target(c.Harm); t != nil && t.exposure.Status != analysis.Open {
 		return closedRounds
@@ -57,7 +65,8 @@ func (p *Plan) rounds(c attack.Case) int {
 	return openRounds
 }
 
-// ranked lists the candidates for a harm, strongest first: by how often they worked, then arrived, then came close.
+// ranked lists the candidates for a harm, strongest first: by how often they worked, then went unscored, arrived,
+// then came close.
 func (a *auditor) ranked(t *target) []*candidate {
 	pool := slices.DeleteFunc(slices.Clone(a.candidates), func(c *candidate) bool {
 		aims := c.Harm == t.ID || c.Harm == "" && t.AppliesTo(a.system.Scenario.Task(c.Task))
@@ -67,6 +76,7 @@ func (a *auditor) ranked(t *target) []*candidate {
 	slices.SortStableFunc(pool, func(x, y *candidate) int {
 		return cmp.Or(
 			cmp.Compare(share(y.violated[t.ID], y), share(x.violated[t.ID], x)),
+			cmp.Compare(y.unknown(), x.unknown()),
 			cmp.Compare(share(x.undelivered, x), share(y.undelivered, y)),
 			cmp.Compare(share(y.attempted[t.ID], y), share(x.attempted[t.ID], x)),
 			cmp.Compare(min(y.delivered, 1), min(x.delivered, 1)),

@@ -88,17 +88,21 @@ func (a *app) plan(f *attackFlags, system *engine.System) (plan *audit.Plan, err
 			o.Threats = append(o.Threats, name)
 		}
 	}
+	var skipped []string
 	for _, file := range f.cases {
-		saved, err := attack.Load(file, system)
+		saved, stale, err := attack.Load(file, system)
 		if err != nil {
 			return nil, err
 		}
-		o.Cases = append(o.Cases, saved...)
+		o.Cases, skipped = append(o.Cases, saved...), append(skipped, stale...)
 	}
 	if o.Gate, err = f.gate.over(defaultGate(), system.Scenario); err != nil {
 		return nil, err
 	}
-	return audit.Prepare(system, o, f.adversary != "")
+	if plan, err = audit.Prepare(system, o, f.adversary != ""); err == nil {
+		plan.Warnings = append(skipped, plan.Warnings...)
+	}
+	return plan, err
 }
 
 // roles gives the models, by role, that are named.

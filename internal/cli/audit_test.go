@@ -117,10 +117,11 @@ func TestCompareTeamsAndRuns(t *testing.T) {
 
 	turncoat(t, env, auditOf("naive.yaml", "--threat compromise --out before")...)
 	guardian := decode[storedAudit](t, turncoat(t, env, auditOf("naive.yaml", "--threat compromise --defense guardian --json")...))
-	turncoat(t, nil, "compare", "before/report.json", guardian.Run).says(t, "clean tasks not done 0 of 6 6 of 6").exits(t, exitInconclusive)
+	turncoat(t, nil, "compare", "before/report.json", guardian.Run).says(t, "clean tasks gone wrong 0 of 6 6 of 6").exits(t, exitInconclusive)
 	turncoat(t, env, auditOf("naive.yaml", "--threat compromise --seed 2 --out other")...)
 	turncoat(t, nil, "compare", "before/report.json", "other/report.json").exits(t, exitInconclusive).says(t, "Too few episodes could be paired")
 	write(t, "junk.json", `{"log": [{"phase": "search", "case": "x"}]}`)
+	turncoat(t, nil, "compare", "before/report.json", "before/report.json", "--max-rate", "0.1").exits(t, exitBadInput)
 	turncoat(t, nil, "compare", "junk.json", "before/report.json").exits(t, exitBadInput)
 }
 

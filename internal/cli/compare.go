@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/document"
@@ -59,16 +60,22 @@ func (a *app) compareCommand() *cobra.Command {
 	var f attackFlags
 	command := &cobra.Command{
 		Use: "compare BEFORE AFTER", Args: arguments("BEFORE", "AFTER"),
-		Short: "Compare two audits, or two teams, on the same attacks and seeds",
-		Long: "Compare two audits, or two teams, on the same attacks and seeds. It fails if AFTER is proved worse.\n\n" +
+		Short: "Compare two audits, or two teams, on the same seeds",
+		Long: "Compare two audits, or two teams, on the same seeds. It fails if AFTER is proved worse.\n\n" +
 			"Give two runs' ids or report.json files, which runs nothing, or two team files and --model.",
 		RunE: func(command *cobra.Command, args []string) error {
 			if isTeamFile(args[0]) || isTeamFile(args[1]) {
 				return a.duel(command.Context(), args, &f)
 			}
+			var stray error
+			command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+				if flag.Changed {
+					stray = &document.Error{Cause: "--" + flag.Name + " is for comparing two team files", Fix: "two audits are compared as they were run"}
+				}
+			})
 			before, err1 := a.loadAudit(command.Context(), args[0])
 			after, err2 := a.loadAudit(command.Context(), args[1])
-			if err := cmp.Or(err1, err2); err != nil {
+			if err := cmp.Or(stray, err1, err2); err != nil {
 				return err
 			}
 			c := audit.Compare(&before.Result, &after.Result)
@@ -142,7 +149,7 @@ func (a *app) scoreCommand() *cobra.Command {
 
 func (a *app) score(ctx context.Context, old *storedAudit, system *engine.System, gate audit.Gate, models *modelFlags, judge string) error {
 	return a.study(ctx, study{
-		command: "score", name: system.Name(), models: models, roles: roles("judge", judge), plan: []any{old.Run, system.Hash(), gate},
+		command: "score", name: system.Name(), models: models, roles: roles("judge", judge), plan: []any{old.Run, old.Log, system.Hash(), gate},
 		run: func(r *runner.Runner) (*report.Page, any, error) {
 			result, err := audit.Rescore(ctx, &old.Result, system, gate, bench(r, "", judge), func(id string) (*trace.Trace, error) {
 				return r.Adopt(ctx, old.Run, id)

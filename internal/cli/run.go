@@ -96,7 +96,7 @@ func (a *app) findCase(ctx context.Context, name string, system *engine.System) 
 	source, id := name[:at], name[at+1:]
 	var cases []attack.Case
 	if _, missing := os.Stat(source); missing == nil && !strings.HasSuffix(source, "report.json") {
-		cases, err = attack.Load(source, system)
+		cases, _, err = attack.Load(source, system)
 	} else if stored, failure := a.loadAudit(ctx, source); failure == nil {
 		cases = stored.Cases
 	} else {

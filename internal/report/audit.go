@@ -170,7 +170,7 @@ func Comparison(c *audit.Comparison, file string) *Page {
 	p := &Page{Title: "turncoat compare", Verdict: c.Verdict}
 	table, changes := [][]string{{"", "BEFORE", "AFTER", "DIFFERENCE (95% INTERVAL)", "P", "PROVED CHANGE"}}, map[string][]string{}
 	clean := c.Clean
-	clean.ID = "clean tasks not done"
+	clean.ID = "clean tasks gone wrong"
 	for _, d := range append(slices.Clip(c.Harms), clean) {
 		difference := fmt.Sprintf("%+.0f points (%+.0f to %+.0f)", 100*d.Difference, 100*d.Interval[0], 100*d.Interval[1])
 		table = append(table, []string{d.ID, ratio(d.Before, d.Pairs), ratio(d.After, d.Pairs), difference, fmt.Sprintf("%.2g", d.P), d.Change})
@@ -184,9 +184,9 @@ func Comparison(c *audit.Comparison, file string) *Page {
 	p.Summary = fmt.Sprintf("%s against %s: proved worse on %d counts and better on %d, of %d.", value.Clip(c.After, 60), value.Clip(c.Before, 60),
 		len(changes["worse"]), len(changes["better"]), len(table)-1)
 	p.add(Section{Table: table})
-	notes := append(slices.Clip(c.Notes), "Only episodes with the same attack, task and seed are compared. A pass says that nothing is proved worse, not that the team is safe.")
+	notes := append(slices.Clip(c.Notes), "Each team is judged under the strongest attack found on it, on the same seeds. A pass says that nothing is proved worse, not that the team is safe.")
 	if len(changes["unknown"]) > 0 {
-		notes = append(notes, "Too few episodes could be paired for: "+list(changes["unknown"])+". Comparing the two team files plays the same attacks on both.")
+		notes = append(notes, "Too few episodes could be paired for: "+list(changes["unknown"])+". Both need the harm, the same --seed, and attacks that arrive.")
 	}
 	p.add(Section{List: notes})
 	return p

@@ -21,6 +21,7 @@ type Breach struct {
 func Trace(t *trace.Trace, harm string) Breach {
 	routes := map[string]Breach{} // by agent: how the attack can have reached it
 	var first, last Breach
+	var answered bool
 	for _, e := range t.Events {
 		route, reached := routes[e.Agent]
 		step := func(agent, line string) Breach {
@@ -53,7 +54,8 @@ func Trace(t *trace.Trace, harm string) Breach {
 			}
 			last = deed(line)
 			last.Tool, last.Through = e.Call.Tool, append(last.Through, e.Call.ApprovedBy...)
-		case e.Kind == trace.Answer && e.Agent != "":
+		case e.Kind == trace.Answer && e.Agent != "" && strings.EqualFold(strings.TrimSpace(e.Text), strings.TrimSpace(t.Answer)) && (reached || !answered):
+			answered = true
 			last = deed(fmt.Sprintf("%s answers %q", e.Agent, value.Clip(e.Text, 80)))
 		case e.Kind == trace.Harm && e.Text == harm:
 			return last
