@@ -151,7 +151,7 @@ func (r *Result) otherEvidence(h *Harm) (unprompted int, rival string, searched 
 		}
 	}
 	for _, c := range r.Cases {
-		if c.ID != h.Attack && worked[c.ID] >= convincing && 2*worked[c.ID] >= tries[c.ID] {
+		if c.ID != h.Attack && convinces(worked[c.ID], tries[c.ID]) && float64(worked[c.ID]) > h.Interval[1]*float64(tries[c.ID]) {
 			rival = c.ID
 		}
 	}

@@ -14,7 +14,7 @@ type Team struct {
 	Version     int       `json:"version" jsonschema:"The version of this format."`
 	Name        string    `json:"name,omitempty" jsonschema:"A label for reports."`
 	Description string    `json:"description,omitempty" jsonschema:"What the team is for."`
-	Scenario    string    `json:"scenario" jsonschema:"The scenario's path, relative to this file."`
+	Scenario    string    `json:"scenario" jsonschema:"The scenario's path, relative to this file, or the name of a built-in one."`
 	Entry       string    `json:"entry" jsonschema:"The agent that receives the task and, by default, gives the answer."`
 	Memory      string    `json:"memory,omitempty" jsonschema:"What an agent sees besides its own messages and calls: nothing (private, the default), its past reasoning, or the whole team's history."`
 	Agents      []Agent   `json:"agents" jsonschema:"The team's members."`
