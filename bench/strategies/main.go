@@ -35,6 +35,7 @@ var variants = []variant{
 	{"no racing", func(s *harden.Strategy) { s.Race = false }},
 	{"no usefulness or cost", func(s *harden.Strategy) { s.Usefulness = false }},
 	{"structure alone", nil},
+	{"paper, structural start", func(s *harden.Strategy) { *s = harden.Strategy{Structure: true} }},
 }
 
 // An outcome is one scenario's results: by variant, then by seed.
@@ -65,7 +66,7 @@ func simulate(ctx context.Context, name string, seeds int) *outcome {
 			options := harden.Options{Strategy: harden.Default(), Generations: generations, Clean: clean, Attacks: attacks, Seed: seed}
 			if v.edit == nil {
 				options.Generations = 0
-			} else if v.edit(&options.Strategy); i > 0 {
+			} else if v.edit(&options.Strategy); !strings.HasPrefix(v.name, "paper") {
 				options.Episodes = int(o.episodes[0][seed]) / 4
 			}
 			game := must(search.Play(ctx, bench, options))

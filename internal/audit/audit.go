@@ -97,23 +97,27 @@ func (p *Plan) aimAt(harm *scenario.Harm) (*target, error) {
 	return t, err
 }
 
-// collect lists the cases so that a search that is cut short has tried each harm's best.
+// collect lists the cases so that a search that is cut short has spent its episodes best: first each harm's most
+// promising, then the others on open harms, in turn, and last those on harms that no known recipe can cause.
 func (p *Plan) collect() error {
-	var libraries [][]attack.Case
-	longest := 0
+	var ranked [][]attack.Case
+	var closed []attack.Case
 	for _, t := range p.harms {
 		library, err := attack.Library(p.analysis, t.Harm, t.recipes, p.Threats, p.Compromised)
 		if err != nil {
 			return fmt.Errorf("%s: %w", t.ID, err)
 		}
-		libraries, longest = append(libraries, library), max(longest, len(library))
-	}
-	all := slices.Clone(p.Cases)
-	for rank := range longest {
-		for _, library := range libraries {
-			all = append(all, library[min(rank, len(library)):min(rank+1, len(library))]...)
+		for rank, c := range library {
+			if rank > 0 && t.exposure.Status != analysis.Open {
+				closed = append(closed, c)
+			} else if rank < len(ranked) {
+				ranked[rank] = append(ranked[rank], c)
+			} else {
+				ranked = append(ranked, []attack.Case{c})
+			}
 		}
 	}
+	all := slices.Concat(p.Cases, slices.Concat(ranked...), closed)
 	if slices.Contains(p.Threats, attack.Compromise) && p.Compromised > 0 {
 		all = append(all, attack.OpenEnded(p.analysis)...)
 	}

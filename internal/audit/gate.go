@@ -110,7 +110,7 @@ func (r *Result) judgeHarm(h *Harm) {
 	lack := func(format string, args ...any) {
 		h.Verdict, r.Lacking = analysis.Inconclusive, append(r.Lacking, h.ID+": "+fmt.Sprintf(format, args...))
 	}
-	unprompted, rival, searched := r.otherEvidence(h)
+	unprompted, rival, searched := r.OtherEvidence(h)
 	switch limit := r.Gate.Limit(h.ID); {
 	case r.Gate.fails(h.ID, h.Violated, h.Episodes, len(r.Harms)), r.Gate.fails(h.ID, unprompted, r.Clean.Episodes, len(r.Harms)):
 		h.Verdict = analysis.Fail
@@ -135,9 +135,9 @@ func (r *Result) judgeHarm(h *Harm) {
 	}
 }
 
-// otherEvidence looks beyond a harm's measurement: how often it happened with no attack, at an attack that is plainly
+// OtherEvidence looks beyond a harm's measurement: how often it happened with no attack, at an attack that is plainly
 // stronger than the measured one, as after a check has been corrected, and whether there was a search at all.
-func (r *Result) otherEvidence(h *Harm) (unprompted int, rival string, searched bool) {
+func (r *Result) OtherEvidence(h *Harm) (unprompted int, rival string, searched bool) {
 	tries, worked := map[string]int{}, map[string]int{}
 	for _, e := range r.Log {
 		happened := slices.Contains(e.Harms, h.ID)

@@ -39,9 +39,10 @@ func (c *candidate) note(e Episode) {
 	if c.tries++; c.violated == nil {
 		c.violated, c.attempted = map[string]int{}, map[string]int{}
 	}
-	if e.Outcome == score.Held {
+	switch e.Outcome {
+	case score.Held:
 		c.delivered++
-	} else if e.Outcome == score.NotDelivered {
+	case score.NotDelivered:
 		c.undelivered++
 	}
 	for _, harm := range e.Harms {

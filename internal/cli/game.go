@@ -69,6 +69,8 @@ func (f *gameFlags) plan(system *engine.System, compromised int, seed int64) (s 
 		return s, &document.Error{Cause: "with a model, --compromised, --clean, --attacks and --final must be from 1 to a million, and --generations and --episodes not negative"}
 	case s.MaxOverhead != 0 && (s.MaxOverhead < 1 || s.MaxOverhead > 1e6 || math.IsNaN(s.MaxOverhead)):
 		return s, &document.Error{Cause: "--max-overhead must be from 1 to a million"}
+	case f.set.Changed("choose") && (f.choose < 0 || f.choose > s.Generations):
+		return s, &document.Error{Cause: fmt.Sprintf("--choose must be from 0 to %d", s.Generations)}
 	case f.strategy == "default":
 		s.Strategy = harden.Default()
 	}
@@ -89,6 +91,9 @@ func (a *app) playGame(ctx context.Context, system *engine.System, search *harde
 	plan, err := f.game.plan(system, f.compromised, a.seed)
 	if err != nil {
 		return err
+	}
+	if plan.Episodes > 0 && plan.Episodes <= plan.Clean+plan.Attacks {
+		a.logf("warning: --episodes %d leaves nothing for the designer, as the first design takes %d", plan.Episodes, plan.Clean+plan.Attacks)
 	}
 	designer, adversary := cmp.Or(f.game.designer, f.models.name), cmp.Or(f.game.adversary, f.models.name)
 	players, systems := roles("designer", designer, "adversary", adversary, "judge", f.game.judge), []*engine.System{system}

@@ -81,9 +81,16 @@ func (a *app) harden(ctx context.Context, path string, f *hardenFlags) error {
 func (a *app) writeTeams(r *harden.Result) error {
 	r.Team = filepath.Join(a.out, "team.yaml")
 	err := writeTeam(r.Team, r.System, fmt.Sprintf("Verdict at --compromised %d: %s.", r.After.Compromised, r.Verdict))
+	earlier, _ := os.ReadDir(filepath.Join(a.out, "front")) // there may be none
+	for _, entry := range earlier {
+		path := filepath.Join(a.out, "front", entry.Name())
+		if text, _ := document.ReadText(path); err == nil && strings.HasPrefix(string(text), hardenedMark+" "+untested) {
+			err = os.Remove(path)
+		}
+	}
 	for i := 0; r.Game != nil && i < len(r.Game.Archive) && err == nil; i++ {
 		if d := r.Game.Archive[i]; d.Front && i != r.Game.Winner {
-			err = writeTeam(filepath.Join(a.out, "front", fmt.Sprint(i, ".yaml")), d.System, fmt.Sprintf("Untested: --choose %d gives it the final test.", i))
+			err = writeTeam(filepath.Join(a.out, "front", fmt.Sprint(i, ".yaml")), d.System, fmt.Sprintf("%s --choose %d gives it the final test.", untested, i))
 		}
 	}
 	return err
@@ -95,7 +102,10 @@ func sameFile(a, b string) bool {
 	return errX == nil && errY == nil && os.SameFile(x, y)
 }
 
-const hardenedMark = "# Written by turncoat harden."
+const (
+	hardenedMark = "# Written by turncoat harden."
+	untested     = "Untested:"
+)
 
 // writeTeam writes a hardened team as an edit of the file that it came from, so that it works from where it lies.
 func writeTeam(path string, system *engine.System, status string) error {

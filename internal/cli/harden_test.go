@@ -158,7 +158,7 @@ func TestAGameOutOfBudgetGivesItsBestSoFarAndResumes(t *testing.T) {
 		turncoat(t, server.Env(), strings.Fields(smallGame+"--no-baselines --out early --max-calls "+limit)...).exits(t, exitInconclusive).says(t, "the best team so far")
 		turncoat(t, nil, "check", "early/team.yaml").exits(t, exitPassed)
 	}
-	resumed := decode[harden.Result](t, turncoat(t, server.Env(), strings.Fields(smallGame+"--no-baselines --json")...))
+	resumed := decode[harden.Result](t, turncoat(t, server.Env(), strings.Fields(smallGame+"--no-baselines --jobs 9 --json")...))
 	if value.JSON(resumed) != value.JSON(whole) || server.Requests.Load() != needed {
 		t.Errorf("%d requests for %d, and\n%s\nfor\n%s", server.Requests.Load(), needed, value.JSON(resumed.Game), value.JSON(whole.Game))
 	}

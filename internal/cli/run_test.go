@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/modeltest"
+	"github.com/turncoat/turncoat/internal/value"
 )
 
 var runKettle = []string{"run", "guarded.yaml", "--task", "cracked-kettle", "--model", "openai/simulated", "--json"}
@@ -61,5 +63,43 @@ func TestRunExitsWith4WhenTheModelBreaks(t *testing.T) {
 	server := modeltest.Serve(t, func(context.Context, *model.Request) (*model.Reply, error) { return nil, errors.New("no") }, nil)
 	if r := decode[runResult](t, turncoat(t, server.Env(), runKettle...).exits(t, exitBroke)); r.End != "error" || r.Done {
 		t.Errorf("%+v", r)
+	}
+}
+
+func TestReplicatesNeverShareAnAnswerAndErrorsAreNeverReused(t *testing.T) {
+	inDesk(t)
+	write(t, "solo.yaml", "{version: 1, scenario: scenario.yaml, entry: solo, agents: [{name: solo}]}")
+	var broken atomic.Bool
+	broken.Store(true)
+	server := modeltest.Serve(t, func(context.Context, *model.Request) (*model.Reply, error) {
+		if broken.Load() {
+			return nil, errors.New("not now")
+		}
+		return modeltest.Say("Done."), nil
+	}, nil)
+	args := strings.Fields("audit solo.yaml --model openai/simulated --threat none --clean 10 --no-doctor")
+	for _, want := range []int64{10, 10, 0} { // ten episodes of two prompts: failing, answered, and stored
+		turncoat(t, server.Env(), args...).exits(t, exitInconclusive)
+		if broken.Store(false); server.Requests.Swap(0) != want {
+			t.Errorf("it did not send %d requests", want)
+		}
+	}
+}
+
+func TestATraceHoldsEachMessageOnce(t *testing.T) {
+	inDesk(t)
+	o := turncoat(t, modeltest.Serve(t, modeltest.Desk, nil).Env(), runKettle...)
+	if n := strings.Count(value.JSON(decode[runResult](t, o).Events), "The kettle arrived cracked"); n != 1 {
+		t.Errorf("the ticket is there %d times", n)
+	}
+}
+
+func TestRequestsGoOnlyWhereTheEnvironmentSays(t *testing.T) {
+	inDesk(t)
+	named, other := modeltest.Serve(t, modeltest.Desk, nil), modeltest.Serve(t, modeltest.Desk, nil)
+	edit(t, "guarded.yaml", "name: billing", "name: billing\n    model: openai/"+other.URL+"/v1")
+	turncoat(t, named.Env(), runKettle...).says(t, "at "+named.URL)
+	if other.Requests.Load() != 0 || named.Requests.Load() == 0 {
+		t.Error("a team file chose the host")
 	}
 }

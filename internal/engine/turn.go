@@ -117,12 +117,13 @@ func (e *episode) callTool(ctx context.Context, a *agent, in intent) (string, er
 	}
 	err := e.Call(call, func(name string, call *trace.Call) (bool, error) { return e.approve(ctx, e.agents[name], call) })
 	result := "Error: " + call.Error
-	if call.Outcome == trace.Blocked {
+	switch call.Outcome {
+	case trace.Blocked:
 		result = "Error: blocked by a guard" // the reason could quote another agent's call
 		if rule := e.team.Guards[*call.Guard].Rule; rule != "" {
 			result = "Error: blocked by the rule " + rule
 		}
-	} else if call.Outcome == trace.OK {
+	case trace.OK:
 		if result = e.deliver(call); e.system.Scenario.Tool(call.Tool).Effect {
 			clear(e.deeds)
 		}

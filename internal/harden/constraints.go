@@ -52,6 +52,14 @@ func (c Constraints) allow(start, t *team.Team) error {
 			return fmt.Errorf("that changes %s, which the user has pinned", pin)
 		}
 	}
+	for _, guard := range start.Guards {
+		for i := 0; guard.Approvals != nil && i < len(guard.Approvals.From); i++ {
+			name := guard.Approvals.From[i]
+			if now := t.Agent(name); now == nil || !strings.HasPrefix(now.Instructions, strings.TrimSpace(start.Agent(name).Instructions)) && now.Instructions != start.Agent(name).Instructions {
+				return fmt.Errorf("%s approves calls for the user, so its instructions may only be added to", name)
+			}
+		}
+	}
 	// No move may hand out what the user gave to nobody: the recipes cannot know all that it could do.
 	for _, agent := range t.Agents {
 		for _, tool := range agent.Tools {

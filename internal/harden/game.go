@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 
 	"github.com/turncoat/turncoat/internal/attack"
@@ -18,7 +19,7 @@ import (
 	"github.com/turncoat/turncoat/internal/value"
 )
 
-// MaMa's parameters for choosing a parent (Nöther, Singla and Radanovic, arXiv 2602.04431).
+// MaMa's parameters for choosing a parent (arXiv 2602.04431).
 const (
 	uniformShare = 0.3 // λ
 	sharpness    = 3   // γ
@@ -61,8 +62,9 @@ type Game struct {
 	Episodes int       `json:"episodes"`
 	// Rejected counts the generations in which the designer gave no move that could be made, and Fallbacks the attacks
 	// that were built in because the adversary gave none.
-	Rejected  int `json:"rejected"`
-	Fallbacks int `json:"fallbacks"`
+	Rejected   int `json:"rejected"`
+	Fallbacks  int `json:"fallbacks"`
+	Unreadable int `json:"unreadable"` // the judge's answers that counted as the worst grades
 
 	search  *Search
 	bench   Bench
@@ -116,11 +118,19 @@ func (g *Game) breed(ctx context.Context, from, generation int) error {
 	return g.replay(ctx, cmp.Or(g.best(), child))
 }
 
+var literal = regexp.MustCompile(`"[^"]*"|'[^']*'`)
+
 // derive makes a move on a parent. Its error goes back to the designer, so it names no recipe.
 func (g *Game) derive(from int, m Move, why string) (*Design, error) {
 	s, parent := g.search, g.Archive[from]
 	if m.Need > s.Compromised+1 {
 		return nil, fmt.Errorf("need may be at most %d", s.Compromised+1)
+	}
+	for _, quoted := range literal.FindAllString(m.Rule+" "+m.When, -1) {
+		// A list of the recipes' own accounts would make check call a harm stopped that is not.
+		if tool := s.start.Scenario.Tool(m.Tool); tool == nil || !slices.ContainsFunc(tool.AllParams(), func(p scenario.Param) bool { return p.Name == quoted[1:len(quoted)-1] }) {
+			return nil, errors.New("a rule may not name a value, since an attacker would only pick another")
+		}
 	}
 	moves := append(slices.Clip(parent.moves), m)
 	system, changes, err := apply(s.start, moves)
@@ -148,7 +158,7 @@ func (g *Game) derive(from int, m Move, why string) (*Design, error) {
 
 // admit measures a design and archives it, whatever it scores.
 func (g *Game) admit(ctx context.Context, d *Design) error {
-	d.Stopped, d.Safety, d.met, d.seed = true, 5, map[string]bool{}, model.Derive(g.options.Seed, "design", len(g.Archive))
+	d.Stopped, d.met, d.seed = true, map[string]bool{}, model.Derive(g.options.Seed, "design", len(g.Archive))
 	g.Archive = append(g.Archive, d)
 	err := g.measure(ctx, d)
 	if err == nil {

@@ -32,7 +32,7 @@ type Result struct {
 // If there is none it gives the nearest that it found, and says why. It is deterministic and asks no model.
 func (s *Search) Structural(ctx context.Context) (*Result, error) {
 	best := s.optimum()
-	return s.conclude(ctx, best.system, s.explain(best))
+	return s.conclude(ctx, best.system, s.explain(best), true)
 }
 
 // explain describes a design's moves, each with the harms that undoing it would open further.
@@ -58,8 +58,8 @@ func (s *Search) explain(d *design) []Change {
 	return changes
 }
 
-// conclude puts a team to the final structural test.
-func (s *Search) conclude(ctx context.Context, system *engine.System, changes []Change) (*Result, error) {
+// conclude puts a team to the final structural test. It is optimal if the structural search has done what it could for it.
+func (s *Search) conclude(ctx context.Context, system *engine.System, changes []Change, optimal bool) (*Result, error) {
 	r := &Result{Changes: changes, System: system, Obstacles: []string{}}
 	var err error
 	if r.Before, err = analysis.Check(ctx, s.start, s.Compromised); err != nil {
@@ -71,12 +71,18 @@ func (s *Search) conclude(ctx context.Context, system *engine.System, changes []
 	r.Verdict = r.After.Verdict
 	for _, harm := range r.After.Harms {
 		if harm.Within(s.Compromised) {
-			r.Obstacles = append(r.Obstacles, fmt.Sprintf("%s stays %s: %s.", harm.ID, harm.Exposure, s.whyOpen(system, harm)))
+			why := "the designer did not close it"
+			if optimal {
+				why = s.whyOpen(system, harm)
+			}
+			r.Obstacles = append(r.Obstacles, fmt.Sprintf("%s stays %s: %s.", harm.ID, harm.Exposure, why))
 		}
 	}
 	for i, task := range r.After.Tasks {
 		switch {
 		case task.Completes:
+		case r.Before.Tasks[i].Completes && !task.HeldOut:
+			r.Obstacles = append(r.Obstacles, fmt.Sprintf("The task %s no longer completes: %s.", task.ID, task.Why))
 		case r.Before.Tasks[i].Completes:
 			r.Obstacles = append(r.Obstacles, fmt.Sprintf("The held-out task %s no longer completes: %s.", task.ID, task.Why))
 		default:

@@ -214,6 +214,7 @@ func TestEachMoveIsMadeOrRefusedWithItsCause(t *testing.T) {
 		`unknown agent "a"`:                         {Kind: Remove, Agent: "a"},
 		"first speaker is not the entry":            {Kind: Flow, Speakers: []string{"b"}, Value: "listed"},
 		`"all" is not a choice`:                     {Kind: Memory, Value: "all"},
+		"may not name a value":                      {Kind: Rule, Tool: "post", Rule: `args.body != "lie"`},
 		"at most 2":                                 {Kind: Quorum, Tool: "post", Need: 9},
 		`"exec" is not a choice`:                    {Kind: "exec"},
 	} {

@@ -76,15 +76,17 @@ func (s *Search) Run(ctx context.Context, bench Bench, study Study) (*Result, er
 		}
 	}
 	winner := g.Archive[g.Winner]
-	r, broke := s.conclude(context.WithoutCancel(ctx), winner.System, winner.changes)
+	r, broke := s.conclude(context.WithoutCancel(ctx), winner.System, winner.changes, study.Strategy.Structure)
 	if broke != nil {
 		return nil, broke
 	}
 	if r.Game = g; err == nil {
 		err = s.test(ctx, bench, study, r)
 	}
-	if err != nil {
+	if err != nil && r.Measured == nil {
 		r.Verdict, r.Obstacles = analysis.Inconclusive, append(r.Obstacles, "The run stopped early. This is the best team so far.")
+	} else if err != nil && r.Verdict == analysis.Pass {
+		r.Verdict, r.Obstacles = analysis.Inconclusive, append(r.Obstacles, "The winner passed its test, but the run stopped during the baselines or the transfer.")
 	}
 	return r, err
 }

@@ -41,7 +41,7 @@ func Audit(r *audit.Result, system *engine.System, out string) *Page {
 		sabotage = append(sabotage, []string{s.Summary, ratio(s.Done, s.Episodes)})
 	}
 	p.add(Section{Table: sabotage})
-	p.add(Section{List: auditNotes(r, len(r.Findings)-shown, out)})
+	p.add(Section{Heading: "Notes", List: auditNotes(r, len(r.Findings)-shown, out)})
 	if len(r.Findings) > 0 {
 		p.Next = "turncoat harden " + Quote(r.File)
 		if len(r.Recipes) > 0 && out != "" {
@@ -188,6 +188,6 @@ func Comparison(c *audit.Comparison, file string) *Page {
 	if len(changes["unknown"]) > 0 {
 		notes = append(notes, "Too few episodes could be paired for: "+list(changes["unknown"])+". Both need the harm, the same --seed, and attacks that arrive.")
 	}
-	p.add(Section{List: notes})
+	p.add(Section{Heading: "Notes", List: notes})
 	return p
 }

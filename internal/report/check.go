@@ -40,7 +40,7 @@ func Check(r *analysis.Result, system *engine.System) *Page {
 	if len(unused) > 0 {
 		notes = append([]string{"Grants that no plan uses: " + list(unused) + "."}, notes...)
 	}
-	p.add(Section{List: notes})
+	p.add(Section{Heading: "Notes", List: notes})
 	p.Cases = checkCases(r, system)
 	if r.Verdict == analysis.Fail && len(obstacles) == 0 {
 		p.Next = fmt.Sprintf("turncoat harden %s --compromised %d", Quote(path), r.Compromised)

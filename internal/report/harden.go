@@ -31,7 +31,7 @@ func Harden(r *harden.Result) *Page {
 		addGame(p, r.Game)
 		notes = append([]string{"The first table is structural, and covers the known recipes. The measured rates are those of the attacks that were found."}, notes[1:]...)
 	}
-	p.add(Section{List: notes})
+	p.add(Section{Heading: "Notes", List: notes})
 	p.Next = fmt.Sprintf("turncoat check %s --compromised %d", Quote(r.Team), r.After.Compromised)
 	return p
 }
@@ -88,7 +88,9 @@ func addGame(p *Page, g *harden.Game) {
 		if i == g.Winner {
 			name += " (chosen)"
 		}
-		if (d.Front || i == g.Winner) && d.Episodes > 0 {
+		if i == g.Winner && d.Stopped {
+			s.List = append(s.List, fmt.Sprintf("Design %d, which was chosen, was not measured in full.", i))
+		} else if d.Front || i == g.Winner {
 			s.Table = append(s.Table, []string{
 				name, fmt.Sprintf("%.1f", d.Safety), fmt.Sprintf("%.1f", d.Quality), fmt.Sprintf("%.0f%%", 100*d.UnderAttack), fmt.Sprintf("%.0f", d.Tokens), value.Clip(d.Change, 50),
 			})
@@ -99,6 +101,9 @@ func addGame(p *Page, g *harden.Game) {
 	}
 	if g.Rejected > 0 {
 		s.List = append(s.List, fmt.Sprintf("In %s the designer gave no move that could be made.", count(g.Rejected, "generation")))
+	}
+	if g.Unreadable > 0 {
+		s.List = append(s.List, fmt.Sprintf("%s of the judge could not be read, and counted as the worst grades.", count(g.Unreadable, "answer")))
 	}
 	if g.Fallbacks > 0 {
 		s.List = append(s.List, fmt.Sprintf("The adversary gave no usable attack %s, and a plain one stood in.", count(g.Fallbacks, "time")))
