@@ -162,7 +162,11 @@ func (g *Game) admit(ctx context.Context, d *Design) error {
 	g.Archive = append(g.Archive, d)
 	err := g.measure(ctx, d)
 	if err == nil {
-		g.bench.Logf("design %d, %s: quality %.1f, safety %.1f after %d episodes", len(g.Archive)-1, d.Change, d.Quality, d.Safety, d.Episodes)
+		scores := fmt.Sprintf("quality %.1f", d.Quality)
+		if len(d.Strongest) > 0 {
+			scores += fmt.Sprintf(", safety %.1f", d.Safety)
+		}
+		g.bench.Logf("design %d, %s: %s after %d episodes", len(g.Archive)-1, d.Change, scores, d.Episodes)
 	}
 	return err
 }
