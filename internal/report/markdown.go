@@ -49,9 +49,6 @@ func markdownSection(s Section) (blocks []string) {
 	if s.Command != "" {
 		blocks = append(blocks, "```\n$ "+Printable(s.Command)+"\n```") // after the prompt, no text can close the fence
 	}
-	if s.Command != "" {
-		blocks = append(blocks, "To repeat it:", "    "+Printable(s.Command))
-	}
 	return blocks
 }
 
