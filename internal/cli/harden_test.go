@@ -174,6 +174,9 @@ func TestATeamThatDoesNothingDoesNotPass(t *testing.T) {
 }
 
 func TestTheBuiltInsHardenFromAnyFolder(t *testing.T) {
+	if testing.Short() {
+		t.Skip("five structural searches")
+	}
 	t.Chdir(t.TempDir())
 	listed := decode[listResult](t, turncoat(t, nil, "list", "--json").exits(t, exitPassed)).Scenarios
 	if len(listed) != 6 {
