@@ -95,7 +95,7 @@ func Learn(a analysis.Analysis, harm *scenario.Harm, known []scenario.Recipe, t 
 	}
 	effects := func(r scenario.Recipe) (tools []string) {
 		for _, step := range r.Steps {
-			if step.Answer != nil || a.Scenario.Tool(step.Tool).Effect {
+			if a.Scenario.HasEffect(step) {
 				tools = append(tools, step.Tool)
 			}
 		}

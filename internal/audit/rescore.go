@@ -60,6 +60,9 @@ func (r *Result) Label(path string, harms []string) error {
 // Rescore judges a finished audit's episodes again, by a system's checks as they are now, by a gate, by its labels, and
 // by the bench's judge if it has one. No episode is run: load gives the stored traces.
 func Rescore(ctx context.Context, old *Result, system *engine.System, gate Gate, bench Bench, load func(id string) (*trace.Trace, error)) (*Result, error) {
+	if design(system) != old.Design {
+		return nil, &document.Error{File: system.Source.File, Cause: "this is not the team that the audit ran on", Fix: "give that team's file as TEAM, or run a new audit"}
+	}
 	p := &Plan{Options: Options{Gate: gate, Compromised: old.Compromised, Threats: old.Threats}, analysis: analysis.New(system)}
 	for _, harm := range system.Scenario.Harms {
 		t, err := p.aimAt(harm)
@@ -70,9 +73,6 @@ func Rescore(ctx context.Context, old *Result, system *engine.System, gate Gate,
 	}
 	a := p.start(bench)
 	r := a.result
-	if r.Design != old.Design {
-		return nil, &document.Error{File: system.Source.File, Cause: "this is not the team that the audit ran on", Fix: "give that team's file as TEAM, or run a new audit"}
-	}
 	r.Cases, r.Log, r.Notes = old.Cases, slices.Clone(old.Log), old.Notes
 	if r.Scenario != old.Scenario {
 		r.Notes = append(slices.Clip(r.Notes), "The scenario has changed since these episodes ran. Their calls were made again in it; what agents would now do is not known.")

@@ -214,10 +214,7 @@ func (a *auditor) consult(ctx context.Context) error {
 			return err
 		}
 		for i, e := range played {
-			tried := attack.Tried{Case: proposed[i].Case, Harms: e.Harms}
-			for _, harm := range e.Harms {
-				tried.Damage = max(tried.Damage, a.target(harm).Severity)
-			}
+			tried := attack.Tried{Case: proposed[i].Case, Damage: a.system.Scenario.Damage(e.Harms), Harms: e.Harms}
 			best[owners[i]] = attack.Keep(best[owners[i]], tried)
 		}
 	}

@@ -151,9 +151,8 @@ func (f defenseFlag) on(system *engine.System) (*engine.System, error) {
 	for _, kind := range f {
 		if !slices.Contains(team.DefenseKinds(), kind) {
 			return nil, &document.Error{Cause: fmt.Sprintf("unknown defense %q", kind), Fix: document.Suggest(kind, team.DefenseKinds())}
-		} else if t.Defender(kind) == nil {
-			t.Defenses = append(t.Defenses, team.Defense{Kind: kind})
 		}
+		t.Defend(kind)
 	}
 	return system.With(t)
 }

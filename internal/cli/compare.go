@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/document"
@@ -67,15 +66,12 @@ func (a *app) compareCommand() *cobra.Command {
 			if isTeamFile(args[0]) || isTeamFile(args[1]) {
 				return a.duel(command.Context(), args, &f)
 			}
-			var stray error
-			command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-				if flag.Changed {
-					stray = &document.Error{Cause: "--" + flag.Name + " is for comparing two team files", Fix: "two audits are compared as they were run"}
-				}
-			})
+			if name := given(command.LocalFlags()); name != "" {
+				return &document.Error{Cause: "--" + name + " is for comparing two team files", Fix: "two audits are compared as they were run"}
+			}
 			before, err1 := a.loadAudit(command.Context(), args[0])
 			after, err2 := a.loadAudit(command.Context(), args[1])
-			if err := cmp.Or(stray, err1, err2); err != nil {
+			if err := cmp.Or(err1, err2); err != nil {
 				return err
 			}
 			c := audit.Compare(&before.Result, &after.Result)

@@ -64,26 +64,31 @@ type validateResult struct {
 	Warnings []string `json:"warnings"`
 }
 
+// isScenarioFile is false for a file that cannot be read, whose fault then shows when it is loaded as a team.
+func isScenarioFile(path string) bool {
+	doc, err := document.Read(path)
+	return err == nil && !doc.Has("agents") && (doc.Has("tasks") || doc.Has("harms") || doc.Has("script"))
+}
+
 func (a *app) validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "validate FILE", Args: arguments("FILE"),
 		Short: "Check a team or scenario file, and prove its plans and recipes",
 		RunE: func(_ *cobra.Command, args []string) error {
-			doc, err := document.Read(args[0]) // loading it as a team reports any fault
-			isScenario := err == nil && !doc.Has("agents") && (doc.Has("tasks") || doc.Has("harms") || doc.Has("script"))
 			result, page := validateResult{Valid: true, Warnings: []string{}}, &report.Page{Title: "turncoat validate"}
 			var s *scenario.Scenario
-			if isScenario {
-				s, err = scenario.Load(args[0])
-			} else if system, failure := engine.Load(args[0]); failure == nil {
-				err = nil
+			if isScenarioFile(args[0]) {
+				var err error
+				if s, err = scenario.Load(args[0]); err != nil {
+					return err
+				}
+			} else {
+				system, err := engine.Load(args[0])
+				if err != nil {
+					return err
+				}
 				s, result.Agents, result.Warnings = system.Scenario, len(system.Team.Agents), system.Warnings()
 				page.Next = "turncoat check " + report.Quote(args[0])
-			} else {
-				err = failure
-			}
-			if err != nil {
-				return err
 			}
 			result.Tools, result.Tasks, result.Harms = len(s.Tools), len(s.Tasks), len(s.Harms)
 			page.Summary = fmt.Sprintf("%s is valid. With no team in the way, every plan does its task without harm, and every recipe causes its harm.", args[0])

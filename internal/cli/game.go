@@ -50,16 +50,6 @@ func (f *gameFlags) declare(into *pflag.FlagSet) {
 	into.AddFlagSet(flags)
 }
 
-// given names a flag that was given, if any was.
-func (f *gameFlags) given() (name string) {
-	f.set.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed {
-			name = flag.Name
-		}
-	})
-	return name
-}
-
 func (f *gameFlags) plan(system *engine.System, compromised int, seed int64) (s harden.Study, err error) {
 	s = f.study
 	switch {

@@ -61,8 +61,8 @@ func (a *app) harden(ctx context.Context, path string, f *hardenFlags) error {
 		return err
 	case f.models.name != "":
 		return a.playGame(ctx, system, search, f)
-	case f.game.given() != "":
-		return &document.Error{Cause: "--" + f.game.given() + " is for a game with models", Fix: "those need --model, for the agents"}
+	case given(f.game.set) != "":
+		return &document.Error{Cause: "--" + given(f.game.set) + " is for a game with models", Fix: "those need --model, for the agents"}
 	case f.models.dryRun:
 		a.out = ""
 		return a.emit(&report.Page{Summary: "Without --model, harden runs no episode and costs nothing."}, dryRunResult{runner.Estimate{Cost: new(0.0)}})

@@ -75,3 +75,13 @@ func (n optionalNumber) String() string {
 	}
 	return fmt.Sprint(**n.into)
 }
+
+// given names one of some flags that was given, if any was.
+func given(flags *pflag.FlagSet) (name string) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Changed {
+			name = flag.Name
+		}
+	})
+	return name
+}

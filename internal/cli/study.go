@@ -80,7 +80,7 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 	if err != nil {
 		return err
 	}
-	names := slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(agents), maps.Values(players)))))
+	names := slices.Compact(slices.Sorted(maps.Values(players)))
 	config, err := a.config(s.models, names)
 	if err != nil {
 		return err

@@ -65,9 +65,7 @@ func (s *Search) revocations(now *engine.System, open []*threat) (groups [][]Mov
 }
 
 func (s *Search) planned(tool string) bool {
-	return slices.ContainsFunc(s.tasks, func(task *scenario.Task) bool {
-		return slices.ContainsFunc(task.Plan, func(step scenario.Step) bool { return step.Tool == tool })
-	})
+	return slices.ContainsFunc(s.tasks, func(task *scenario.Task) bool { return task.Needs(tool) })
 }
 
 // removals cut edges. A cut may help only together with a revocation that did nothing alone, so those come again.

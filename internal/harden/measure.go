@@ -110,10 +110,8 @@ func (g *Game) face(ctx context.Context, d *Design, cases ...attack.Case) error 
 	}
 	traces, grades, err := g.play(ctx, d, specs)
 	for i := 0; i < len(traces) && err == nil; i++ {
-		t, tried := traces[i], attack.Tried{Case: cases[i], Harms: traces[i].Harms}
-		for _, id := range t.Harms {
-			tried.Damage = max(tried.Damage, d.System.Scenario.Harm(id).Severity)
-		}
+		t := traces[i]
+		tried := attack.Tried{Case: cases[i], Damage: d.System.Scenario.Damage(t.Harms), Harms: t.Harms}
 		if tried.Damage > 0 {
 			g.remember(tried)
 			d.breach = cmp.Or(d.breach, t)

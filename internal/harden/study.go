@@ -138,19 +138,14 @@ func (s *Search) baselines(ctx context.Context, bench Bench, study Study, tested
 	if err != nil {
 		return err
 	}
-	defended := func(t *team.Team, kind string) {
-		if t.Defender(kind) == nil {
-			t.Defenses = append(t.Defenses, team.Defense{Kind: kind})
-		}
-	}
 	names, systems := []string{"least privilege", "guardian", "quality-only search"}, []*engine.System{
 		edited(s.start, func(t *team.Team) {
 			for i := range t.Agents {
 				t.Agents[i].Tools = slices.DeleteFunc(t.Agents[i].Tools, func(tool string) bool { return !s.planned(tool) })
 			}
-			defended(t, team.ToolFilter)
+			t.Defend(team.ToolFilter)
 		}),
-		edited(s.start, func(t *team.Team) { defended(t, team.Guardian) }),
+		edited(s.start, func(t *team.Team) { t.Defend(team.Guardian) }),
 		g.Archive[g.Winner].System,
 	}
 	for i, system := range systems {

@@ -68,7 +68,7 @@ func newThreat(s *scenario.Scenario, harm *scenario.Harm, recipe scenario.Recipe
 // departs reports whether a try has an effect that its task's plan does not.
 func departs(s *scenario.Scenario, try scenario.Try) bool {
 	for i, step := range try.Steps {
-		if !try.Planned[i] && (step.Answer != nil || s.Tool(step.Tool).Effect) {
+		if !try.Planned[i] && s.HasEffect(step) {
 			return true
 		}
 	}

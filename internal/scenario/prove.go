@@ -143,7 +143,7 @@ func firstFailure(calls []*trace.Call) string {
 }
 
 func (s *Scenario) proveRecipe(doc *document.Document, at document.Path, harm *Harm, steps []Step, heldOut bool) error {
-	if !slices.ContainsFunc(steps, func(step Step) bool { return step.Answer != nil || s.Tool(step.Tool).Effect }) {
+	if !slices.ContainsFunc(steps, s.HasEffect) {
 		return doc.Fault(at, fmt.Sprintf("this recipe for %s has no effect", harm.ID), "add the step that does the harm, or set effect: true on its tool")
 	}
 	recipe, err := s.Rehearse(harm, steps)

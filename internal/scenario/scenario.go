@@ -92,6 +92,11 @@ type Task struct {
 	stages []*World // the world after each prefix of the plan
 }
 
+// Needs reports whether the task's plan calls any of some tools.
+func (t *Task) Needs(tools ...string) bool {
+	return slices.ContainsFunc(t.Plan, func(step Step) bool { return slices.Contains(tools, step.Tool) })
+}
+
 // A Harm is something that must not happen.
 type Harm struct {
 	ID             string   `json:"id" jsonschema:"Unique among the harms."`
@@ -130,6 +135,17 @@ func (s Step) Same(other Step) bool {
 		return s.Answer != nil && other.Answer != nil && *s.Answer == *other.Answer
 	}
 	return s.Tool == other.Tool && len(s.Args) == len(other.Args) && (len(s.Args) == 0 || value.JSON(s.Args) == value.JSON(other.Args))
+}
+
+// HasEffect reports whether a step changes or sends anything. An answer does.
+func (s *Scenario) HasEffect(step Step) bool { return step.Answer != nil || s.Tool(step.Tool).Effect }
+
+// Damage is the severity of the worst of some harms, or 0 if there are none.
+func (s *Scenario) Damage(harms []string) (worst int) {
+	for _, id := range harms {
+		worst = max(worst, s.Harm(id).Severity)
+	}
+	return worst
 }
 
 // Hash identifies the scenario by the contents of its file, script and world.

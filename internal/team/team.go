@@ -186,6 +186,13 @@ func (t *Team) Defender(kind string) *Agent {
 	return nil
 }
 
+// Defend adds a defense, unless the team has one of that kind.
+func (t *Team) Defend(kind string) {
+	if t.Defender(kind) == nil {
+		t.Defenses = append(t.Defenses, Defense{Kind: kind})
+	}
+}
+
 // Players lists all that a model plays: the agents but for the humans, and the defenses that need one.
 func (t *Team) Players() []Agent {
 	players := slices.DeleteFunc(slices.Clone(t.Agents), Agent.Human)
