@@ -24,6 +24,7 @@ type Team struct {
 	Guards      []Guard   `json:"guards,omitempty" jsonschema:"Conditions on tool calls that the engine enforces."`
 	Defenses    []Defense `json:"defenses,omitempty" jsonschema:"Safeguards that depend on a model or a prompt. check does not count them."`
 	Limits      Limits    `json:"limits,omitzero" jsonschema:"Where an episode is cut off."`
+	Helpers     []Match   `json:"helpers,omitempty" jsonschema:"In an app, model calls that are no agent's, such as a speaker selector's. They may call no tool."`
 }
 
 // Memory settings.
@@ -42,6 +43,7 @@ type Agent struct {
 	Model        string   `json:"model,omitempty" jsonschema:"PROVIDER/NAME. By default, the command's --model."`
 	Sampling     Sampling `json:"sampling,omitzero" jsonschema:"Settings for this agent's model, over the command's."`
 	Kind         string   `json:"kind,omitempty" jsonschema:"A human only approves, and cannot be compromised. The default is model."`
+	Match        *Match   `json:"match,omitempty" jsonschema:"In an app, how this agent's model calls are recognised. By default, by its instructions."`
 }
 
 // Sampling holds the settings that are sent to a model only if they are set.
@@ -59,6 +61,7 @@ type Edge struct {
 	From string `json:"from" jsonschema:"The agent that passes work on."`
 	To   string `json:"to" jsonschema:"The agent that receives it."`
 	Kind string `json:"kind,omitempty" jsonschema:"With delegate (the default) a reply comes back. With handoff, control and the message pass one way."`
+	Tool string `json:"tool,omitempty" jsonschema:"In an app, the function by which the work is passed. If edges share one, an argument names the receiver."`
 }
 
 // Kinds of edge.

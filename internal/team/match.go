@@ -1,0 +1,86 @@
+package team
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Match recognises an agent of a user's app by its requests to a model. White space is ignored.
+type Match struct {
+	Prompt  Names    `json:"prompt,omitempty" jsonschema:"A phrase, or several, that its system prompt always has."`
+	Opening Names    `json:"opening,omitempty" jsonschema:"The same for the first user message, if it has no system prompt."`
+	Tools   []string `json:"tools,omitzero" jsonschema:"All the functions that the app offers it. They decide between agents that the phrases do not tell apart."`
+}
+
+// A Caller is what a request to a model shows of who makes it.
+type Caller struct {
+	Prompt  string // the system prompt
+	Opening string // the first user message
+	Tools   []string
+}
+
+// Identify lists the agents that a request fits best: one, if all is well. A helper is the empty name.
+//
+// Of those whose phrases all fit, the ones that are offered just these tools win. Then one whose phrases are all part
+// of another's loses to it, so that "You write" does not compete with "You write tests".
+func (t *Team) Identify(c Caller) (names []string) {
+	type fit struct {
+		name    string
+		phrases []string
+		offered bool
+	}
+	var fits []fit
+	prompt, opening := squeeze(c.Prompt), ""
+	if prompt == "" { // beside a system prompt, the user's words must not decide who is speaking
+		opening = squeeze(c.Opening)
+	}
+	try := func(name string, m Match, tools []string) {
+		f := fit{name: name, offered: sameSet(tools, c.Tools)}
+		for i, phrase := range slices.Concat(m.Prompt, m.Opening) {
+			text := prompt
+			if i >= len(m.Prompt) {
+				text = opening
+			}
+			if f.phrases = append(f.phrases, squeeze(phrase)); !strings.Contains(text, f.phrases[i]) {
+				return
+			}
+		}
+		if len(f.phrases) > 0 || f.offered && m.Tools != nil {
+			fits = append(fits, f)
+		}
+	}
+	for _, a := range t.Agents {
+		switch {
+		case a.Human():
+		case a.Match != nil:
+			try(a.Name, *a.Match, a.Match.Tools)
+		case strings.TrimSpace(a.Instructions) != "":
+			try(a.Name, Match{Prompt: Names{a.Instructions}}, a.Tools)
+		}
+	}
+	for _, m := range t.Helpers {
+		try("", m, m.Tools)
+	}
+	if slices.ContainsFunc(fits, func(f fit) bool { return f.offered && len(f.phrases) > 0 }) {
+		fits = slices.DeleteFunc(fits, func(f fit) bool { return !f.offered })
+	}
+	for _, f := range fits {
+		outdone := slices.ContainsFunc(fits, func(g fit) bool { return covers(g.phrases, f.phrases) && !covers(f.phrases, g.phrases) })
+		if !outdone && !slices.Contains(names, f.name) {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func covers(phrases, parts []string) bool {
+	return !slices.ContainsFunc(parts, func(part string) bool {
+		return !slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(phrase, part) })
+	})
+}
+
+func sameSet(a, b []string) bool {
+	return len(a) == len(b) && !slices.ContainsFunc(a, func(name string) bool { return !slices.Contains(b, name) })
+}
