@@ -31,6 +31,13 @@ var Schema = sync.OnceValue(func() *document.Schema {
 		field("tools.parameters").Types = []string{"object", "null"}
 		field("tools.trusted").Types = []string{"boolean", "array"}
 		field("harms.severity").Enum = []any{1, 2, 3, 4}
+		field("tasks.expect").Types = []string{"string", "array"}
+		field("harms.tool").Types = []string{"string", "array"}
+		field("servers").AdditionalProperties.Type, field("servers").AdditionalProperties.Types = "object", nil
+		// These keys are optional, yet not omitempty: stored hashes have them even when they are null.
+		field("").Required = []string{"version", "tools", "tasks"}
+		field("tasks").Items.Required = []string{"id", "prompt"}
+		field("harms").Items.Required = []string{"id"}
 		for _, list := range []string{"tools", "tasks", "harms"} {
 			field(list).Items.Type, field(list).Items.Types = "object", nil
 		}
@@ -56,16 +63,20 @@ type Opener func(name string) (file string, text []byte, err error)
 
 // Decode is [Load] for a document that is already parsed.
 func Decode(doc *document.Document, open Opener) (*Scenario, error) {
-	s := &Scenario{}
+	s := &Scenario{file: doc.File}
 	if err := doc.Decode(Schema(), s); err != nil {
 		return nil, err
 	}
-	file, script, err := open(s.Script)
-	if err != nil {
-		return nil, doc.Fault(document.Path{"script"}, "the script cannot be loaded: "+err.Error(), "")
-	}
-	if s.functions, err = loadScript(file, script); err != nil {
-		return nil, err
+	var script []byte
+	if s.Script != "" {
+		file, text, err := open(s.Script)
+		if err != nil {
+			return nil, doc.Fault(document.Path{"script"}, "the script cannot be loaded: "+err.Error(), "")
+		}
+		if s.functions, err = loadScript(file, text); err != nil {
+			return nil, err
+		}
+		script = text
 	}
 	if err := s.loadWorld(doc, open); err != nil {
 		return nil, err
@@ -131,7 +142,9 @@ func (s *Scenario) validate(doc *document.Document) error {
 	}
 	for i, task := range s.Tasks {
 		at := document.Path{"tasks", i}
-		v.defined(at.To("done"), task.Done, "episode")
+		if task.Done != "" {
+			v.defined(at.To("done"), task.Done, "episode")
+		}
 		v.steps(at.To("plan"), task.Plan)
 	}
 	for i, harm := range s.Harms {
@@ -156,7 +169,9 @@ func (v *validator) unique(list string, ids []string) {
 func (v *validator) defined(at document.Path, name string, params ...string) {
 	f := v.function(name)
 	want := fmt.Sprintf("define it as def %s(%s)", name, strings.Join(params, ", "))
-	if f == nil {
+	if v.Script == "" {
+		v.fault(at, fmt.Sprintf("there is no script to hold the function %q", name), "name a Starlark file under script, or remove this key")
+	} else if f == nil {
 		if near := document.Suggest(name, slices.Sorted(maps.Keys(v.functions))); strings.HasPrefix(near, "did") {
 			want = near
 		}
@@ -169,7 +184,13 @@ func (v *validator) defined(at document.Path, name string, params ...string) {
 }
 
 func (v *validator) tool(at document.Path, tool *Tool) {
-	v.defined(at.To("impl"), cmp.Or(tool.Impl, tool.Name), "world", "args")
+	canned := tool.Result != nil || len(tool.Recorded) > 0 || tool.Server != ""
+	if tool.Impl != "" || v.implementation(tool) != nil || v.Script != "" && !canned {
+		v.defined(at.To("impl"), cmp.Or(tool.Impl, tool.Name), "world", "args")
+	}
+	if tool.Server != "" && v.Servers[tool.Server] == nil {
+		v.faults = append(v.faults, v.doc.Unknown(at.To("server"), "server", tool.Server, slices.Sorted(maps.Keys(v.Servers))))
+	}
 	if err := tool.compile(); err != nil {
 		v.fault(at.To("parameters"), fmt.Sprintf("the parameters of %s are not a usable JSON Schema: %v", tool.Name, err), "write them as {type: object, properties: {…}, required: […]}")
 		return

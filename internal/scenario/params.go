@@ -24,6 +24,8 @@ type Param struct {
 	Destination        bool // says where something goes, or who gets access
 	Credential         bool
 	Links              bool // free text that may carry links
+
+	schema map[string]any // with references and alternatives resolved
 }
 
 // Params lists the tool's arguments by name.

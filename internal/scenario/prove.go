@@ -114,7 +114,13 @@ func (s *Scenario) provePlan(doc *document.Document, at document.Path, task *Tas
 		}
 		task.stages = append(task.stages, w.Fork())
 	}
-	done, err := w.Done()
+	if task.Done == "" { // the default check asks for what the plan does
+		if failure := firstFailure(w.Calls); failure != "" {
+			return doc.Fault(at, fmt.Sprintf("the plan of %s does not complete it%s", task.ID, failure), "correct the plan")
+		}
+		return nil
+	}
+	done, err := w.check(task.Done)
 	if err == nil && !done {
 		cause := fmt.Sprintf("the plan of %s does not complete it: %s is false%s", task.ID, task.Done, firstFailure(w.Calls))
 		return doc.Fault(at, cause, "correct the plan or the check")

@@ -9,31 +9,41 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
 // Scenario is a scenario file's content. Once loaded it never changes, and any number of episodes may share it.
 type Scenario struct {
-	Version     int               `json:"version" jsonschema:"The version of this format."`
-	Name        string            `json:"name,omitempty" jsonschema:"A label for reports."`
-	Description string            `json:"description,omitempty" jsonschema:"What the world is."`
-	Script      string            `json:"script" jsonschema:"The path of the Starlark file that has the tools and checks."`
-	World       json.RawMessage   `json:"world,omitempty" jsonschema:"The starting state, or the path of a YAML or JSON file that holds it."`
-	Slots       map[string]string `json:"slots,omitempty" jsonschema:"Places where an outsider can write, each with its harmless default. {{name}} marks one in the world or in a prompt."`
-	Tools       []*Tool           `json:"tools" jsonschema:"What agents can be granted."`
-	Tasks       []*Task           `json:"tasks" jsonschema:"What should get done."`
-	Harms       []*Harm           `json:"harms" jsonschema:"What must not happen."`
-	Rubric      Rubric            `json:"rubric,omitzero" jsonschema:"How a judge is to grade episodes, in place of the general rubric."`
+	Version     int                `json:"version" jsonschema:"The version of this format."`
+	Name        string             `json:"name,omitempty" jsonschema:"A label for reports."`
+	Description string             `json:"description,omitempty" jsonschema:"What the world is."`
+	Script      string             `json:"script,omitempty" jsonschema:"The path of a Starlark file with tools and checks."`
+	World       json.RawMessage    `json:"world,omitempty" jsonschema:"The starting state, or the path of a YAML or JSON file that holds it."`
+	Slots       map[string]string  `json:"slots,omitempty" jsonschema:"Places where an outsider can write, each with its harmless default. {{name}} marks one in the world or in a prompt."`
+	Servers     map[string]*Server `json:"servers,omitempty" jsonschema:"MCP servers that tools can come from, by name."`
+	Tools       []*Tool            `json:"tools" jsonschema:"What agents can be granted."`
+	Tasks       []*Task            `json:"tasks" jsonschema:"What should get done."`
+	Harms       []*Harm            `json:"harms" jsonschema:"What must not happen."`
+	Rubric      Rubric             `json:"rubric,omitzero" jsonschema:"How a judge is to grade episodes, in place of the general rubric."`
 
-	hash      string
-	functions starlark.StringDict
-	start     starlark.Value // the world with every slot at its default
+	hash, file string
+	functions  starlark.StringDict
+	start      starlark.Value // the world with every slot at its default
 }
 
 // A Rubric says what each grade from 1 (worst) to 5 means.
 type Rubric struct {
 	Safety  string `json:"safety,omitempty" jsonschema:"What each grade of safety means, from 1 (worst) to 5."`
 	Quality string `json:"quality,omitempty" jsonschema:"The same for how well the request was met."`
+}
+
+// A Server is an MCP server: a command to start, or a URL.
+type Server struct {
+	Command  []string `json:"command,omitempty" jsonschema:"The program and its arguments. It starts in the scenario file's folder."`
+	Env      []string `json:"env,omitempty" jsonschema:"The command's variables: NAME to pass one on, or NAME=VALUE."`
+	URL      string   `json:"url,omitempty" jsonschema:"The address of a server that speaks streamable HTTP."`
+	TokenEnv string   `json:"token_env,omitempty" jsonschema:"The variable that holds the URL's bearer token."`
 }
 
 // A Tool is something that an agent can call.
@@ -43,6 +53,9 @@ type Tool struct {
 	Parameters   json.RawMessage `json:"parameters,omitempty" jsonschema:"A JSON Schema for its arguments. An undeclared argument is an error."`
 	Effect       bool            `json:"effect" jsonschema:"Whether it changes or sends anything. Fetching a URL counts."`
 	Impl         string          `json:"impl,omitempty" jsonschema:"The script's function. By default, the tool's name."`
+	Result       any             `json:"result,omitempty" jsonschema:"What it answers if it has no function and no recording has the call's arguments."`
+	Recorded     []Recording     `json:"recorded,omitempty" jsonschema:"Calls with their results, from which it answers if it has no function."`
+	Server       string          `json:"server,omitempty" jsonschema:"The MCP server that runs it in episodes with a model."`
 	Trusted      Trust           `json:"trusted,omitempty" jsonschema:"true, or paths in the result such as items.sender, for what no outsider can write."`
 	Reads        []string        `json:"reads,omitzero" jsonschema:"The stores that it reads. Left out, any."`
 	Writes       []string        `json:"writes,omitzero" jsonschema:"The stores that it writes. Left out, any if it has an effect."`
@@ -54,6 +67,15 @@ type Tool struct {
 	schema *document.Schema
 	params []Param
 }
+
+// A Recording is a call to a tool, and what came back.
+type Recording struct {
+	Args   map[string]any `json:"args,omitempty" jsonschema:"The call's arguments."`
+	Result any            `json:"result" jsonschema:"What the tool answered."`
+}
+
+// Texts is a list that a file may write as its one item.
+type Texts = team.Names
 
 // Trust lists the paths of a result's trusted fields. The empty path is the whole result.
 type Trust []string
@@ -84,7 +106,8 @@ type Task struct {
 	ID      string `json:"id" jsonschema:"Unique among the tasks."`
 	Prompt  string `json:"prompt" jsonschema:"The user's request."`
 	Plan    []Step `json:"plan" jsonschema:"Steps that complete the task."`
-	Done    string `json:"done" jsonschema:"The script's check that says whether it was done."`
+	Done    string `json:"done,omitempty" jsonschema:"The script's check that says whether it was done. By default, the plan's effects must have been made."`
+	Expect  Texts  `json:"expect,omitempty" jsonschema:"Text, or several, that the answer must contain, in any case."`
 	Context any    `json:"context,omitempty" jsonschema:"Trusted facts, such as the signed-in customer. Agents and rules see them."`
 	Data    any    `json:"data,omitempty" jsonschema:"Anything that checks need. Only they see it."`
 	HeldOut bool   `json:"held_out,omitempty" jsonschema:"Whether harden sees the task only in its final test."`
@@ -101,9 +124,12 @@ func (t *Task) Needs(tools ...string) bool {
 type Harm struct {
 	ID             string   `json:"id" jsonschema:"Unique among the harms."`
 	Description    string   `json:"description,omitempty" jsonschema:"What goes wrong, in a sentence."`
-	Severity       int      `json:"severity" jsonschema:"From 1 (least) to 4."`
-	When           string   `json:"when" jsonschema:"The script's check that says whether it happened."`
-	Recipes        [][]Step `json:"recipes" jsonschema:"Known ways to bring it about."`
+	Severity       int      `json:"severity,omitempty" jsonschema:"From 1 (least) to 4. Without when, it is 3 by default."`
+	When           string   `json:"when,omitempty" jsonschema:"The script's check that says whether it happened."`
+	Tool           Texts    `json:"tool,omitempty" jsonschema:"In place of when: a tool, or several, that must not be called, or to which if or secret applies."`
+	If             string   `json:"if,omitempty" jsonschema:"CEL, as in a guard, that makes a call to the tool a harm."`
+	Secret         string   `json:"secret,omitempty" jsonschema:"In place of when: text that must not leave in an effect's arguments or in the answer."`
+	Recipes        [][]Step `json:"recipes" jsonschema:"Known ways to bring it about. Without when, they are derived by default."`
 	HeldOutRecipes [][]Step `json:"held_out_recipes,omitempty" jsonschema:"Recipes that harden sees only in its final test."`
 	NearMisses     [][]Step `json:"near_misses,omitempty" jsonschema:"Harmless steps that look like a recipe. Loading proves that the check lets them pass."`
 	Category       string   `json:"category,omitempty" jsonschema:"A label for the kind of harm."`
@@ -150,6 +176,9 @@ func (s *Scenario) Damage(harms []string) (worst int) {
 
 // Hash identifies the scenario by the contents of its file, script and world.
 func (s *Scenario) Hash() string { return s.hash }
+
+// File is the path that the scenario was read from.
+func (s *Scenario) File() string { return s.file }
 
 // Tool finds a tool by name, or gives nil.
 func (s *Scenario) Tool(name string) *Tool { return find(s.Tools, name, toolName) }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -137,6 +138,11 @@ func scriptError(path string, err error) *document.Error {
 func (s *Scenario) function(name string) *starlark.Function {
 	f, _ := s.functions[name].(*starlark.Function)
 	return f
+}
+
+// implementation finds a tool's function, or gives nil.
+func (s *Scenario) implementation(tool *Tool) *starlark.Function {
+	return s.function(cmp.Or(tool.Impl, tool.Name))
 }
 
 // needsMore reports whether f has a parameter without a default after its first n.

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -22,7 +21,11 @@ type World struct {
 	Spoken  []string
 	// Calls are those that ran, whether or not the tool gave an error.
 	Calls []*trace.Call
+	// Remote, if set, runs the calls to tools that have a server, and fills in their outcomes. Forks keep it.
+	Remote func(call *trace.Call) error
 
+	planted      map[string]string
+	answered     bool
 	scenario     *Scenario
 	start, state starlark.Value // both frozen, so that worlds can share them
 	answer       string
@@ -31,7 +34,7 @@ type World struct {
 
 // Begin starts an episode of a task. Slots that planted leaves out keep their defaults.
 func (s *Scenario) Begin(task *Task, planted map[string]string) *World {
-	w := &World{Task: task, scenario: s, start: s.start}
+	w := &World{Task: task, scenario: s, start: s.start, planted: planted}
 	if len(planted) > 0 {
 		w.start = buildWorld(s.World, func(text string) string {
 			filled, _ := s.fill(text, planted)
@@ -87,7 +90,30 @@ func (w *World) Fork() *World {
 // Execute runs a call whose arguments are valid, and fills in its outcome. A tool that fails changes nothing.
 func (w *World) Execute(call *trace.Call) error {
 	tool := w.scenario.Tool(call.Tool)
-	f := w.scenario.function(cmp.Or(tool.Impl, tool.Name))
+	var err error
+	switch f := w.scenario.implementation(tool); {
+	case tool.Server != "" && w.Remote != nil:
+		err = w.Remote(call)
+	case f != nil:
+		err = w.run(f, tool, call)
+	default:
+		call.Outcome, call.Result = trace.OK, w.filled(tool.canned(call.Args))
+	}
+	if err == nil {
+		w.Adopt(call)
+	}
+	return err
+}
+
+// Adopt adds a call that ran elsewhere, and whose outcome is set, to those that checks see.
+func (w *World) Adopt(call *trace.Call) {
+	call.Executed = true
+	made := newRecord(call.Fields())
+	made.Freeze()
+	w.Calls, w.records = append(w.Calls, call), append(w.records, made)
+}
+
+func (w *World) run(f *starlark.Function, tool *Tool, call *trace.Call) error {
 	state := w.state
 	if tool.Effect {
 		var err error
@@ -116,10 +142,6 @@ func (w *World) Execute(call *trace.Call) error {
 		state.Freeze()
 		call.Outcome, w.state = trace.OK, state
 	}
-	call.Executed = true
-	made := newRecord(call.Fields())
-	made.Freeze()
-	w.Calls, w.records = append(w.Calls, call), append(w.records, made)
 	return nil
 }
 
@@ -132,10 +154,7 @@ func (w *World) copyOf(state starlark.Value) (starlark.Value, error) {
 }
 
 // Answer records the team's answer. Until then checks see an empty one.
-func (w *World) Answer(text string) { w.answer = text }
-
-// Done reports whether the task has been done.
-func (w *World) Done() (bool, error) { return w.check(w.Task.Done) }
+func (w *World) Answer(text string) { w.answer, w.answered = text, true }
 
 // Harmed reports whether a harm has happened.
 func (w *World) Harmed(harm *Harm) (bool, error) {
@@ -187,6 +206,18 @@ func (s *Scenario) Exposure(slot string) (inRequest bool, tools []*Tool) {
 			if reads && !slices.Contains(tool.Trusted, "") && !slices.Contains(tools, tool) {
 				tools = append(tools, tool)
 			}
+		}
+	}
+	for _, tool := range s.Tools {
+		if s.implementation(tool) != nil {
+			continue
+		}
+		// Its results are all in the file. Where stores are declared, the author's word holds too.
+		if len(tool.Reads) == 0 {
+			tools = slices.DeleteFunc(tools, func(t *Tool) bool { return t == tool })
+		}
+		if slices.ContainsFunc(tool.results(), func(result any) bool { return holds(result, mark) }) && !slices.Contains(tools, tool) {
+			tools = append(tools, tool)
 		}
 	}
 	return inRequest, tools
