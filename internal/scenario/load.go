@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -134,6 +135,9 @@ func (s *Scenario) validate(doc *document.Document) error {
 	if len(s.Tasks) == 0 {
 		v.fault(document.Path{"tasks"}, "there are no tasks", "add one")
 	}
+	for _, name := range slices.Sorted(maps.Keys(s.Servers)) {
+		v.server(document.Path{"servers", name}, s.Servers[name])
+	}
 	for i, tool := range s.Tools {
 		v.tool(document.Path{"tools", i}, tool)
 	}
@@ -144,6 +148,9 @@ func (s *Scenario) validate(doc *document.Document) error {
 		at := document.Path{"tasks", i}
 		if task.Done != "" {
 			v.defined(at.To("done"), task.Done, "episode")
+		}
+		if slices.ContainsFunc(task.Expect, func(text string) bool { return strings.TrimSpace(text) == "" }) {
+			v.fault(at.To("expect"), "every answer contains an empty text", "fill it in, or remove it")
 		}
 		v.steps(at.To("plan"), task.Plan)
 	}
@@ -183,6 +190,22 @@ func (v *validator) defined(at document.Path, name string, params ...string) {
 	}
 }
 
+func (v *validator) server(at document.Path, server *Server) {
+	address, err := url.Parse(server.URL)
+	switch {
+	case (len(server.Command) == 0) == (server.URL == ""):
+		v.fault(at, "a server needs either a command or a url", "give exactly one")
+	case server.URL == "" && server.Command[0] == "":
+		v.fault(at.To("command"), "the program's name is empty", "list the program, then its arguments")
+	case server.URL == "" && server.TokenEnv != "", server.URL != "" && len(server.Env) > 0:
+		v.fault(at, "env goes with a command, and token_env with a url", "remove the other")
+	case server.URL != "" && (err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" || address.User != nil):
+		v.fault(at.To("url"), "this is not an http or https address without a password", "write it as https://host/path, and name a token's variable in token_env")
+	case slices.ContainsFunc(server.Env, func(entry string) bool { return entry == "" || entry[0] == '=' }):
+		v.fault(at.To("env"), "a variable has no name", "write NAME or NAME=VALUE")
+	}
+}
+
 func (v *validator) tool(at document.Path, tool *Tool) {
 	canned := tool.Result != nil || len(tool.Recorded) > 0 || tool.Server != ""
 	if tool.Impl != "" || v.implementation(tool) != nil || v.Script != "" && !canned {
@@ -210,14 +233,11 @@ func (v *validator) tool(at document.Path, tool *Tool) {
 }
 
 func (v *validator) harm(at document.Path, harm *Harm) {
-	v.defined(at.To("when"), harm.When, "episode")
+	v.definition(at, harm)
 	for i, id := range harm.Tasks {
 		if v.Task(id) == nil {
 			v.faults = append(v.faults, v.doc.Unknown(at.To("tasks", i), "task", id, v.TaskIDs()))
 		}
-	}
-	if len(harm.Recipes)+len(harm.HeldOutRecipes) == 0 {
-		v.fault(at.To("recipes"), harm.ID+" has no recipe, so nothing could be said about it", "add the calls that cause it")
 	}
 	for i, recipe := range harm.Recipes {
 		v.steps(at.To("recipes", i), recipe)

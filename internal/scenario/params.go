@@ -25,7 +25,7 @@ type Param struct {
 	Credential         bool
 	Links              bool // free text that may carry links
 
-	schema map[string]any // with references and alternatives resolved
+	schema, item map[string]any // flat; item is the schema of a list's items, or else the same
 }
 
 // Params lists the tool's arguments by name.
@@ -51,7 +51,7 @@ func (t *Tool) CheckArgs(args map[string]any) error {
 		known = append(known, param.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(args)) {
-		if !slices.Contains(known, name) {
+		if !slices.Contains(known, name) && !t.open {
 			return fmt.Errorf("%s has no argument %q; %s", t.Name, value.Clip(name, 60), document.Suggest(name, known))
 		}
 	}
@@ -87,30 +87,47 @@ func (t *Tool) compile() error {
 	if top["properties"] == nil {
 		source = slices.Concat(source[:len(source)-1], []byte(`,"properties":{}}`))
 	}
-	var err error
-	if t.schema, err = document.CompileSchema(source); err != nil {
+	checked, err := value.Parse(source)
+	if err != nil {
 		return err
 	}
+	dropForeignPatterns(checked)
+	if t.schema, err = document.CompileSchema([]byte(value.JSON(checked))); err != nil {
+		return err
+	}
+	t.schema.Source = source
 	if kind, ok := top["type"]; ok && kind != "object" {
 		return errors.New(`its type must be "object"`)
 	}
-	properties, _ := top["properties"].(map[string]any)
+	r := &resolver{object(checked), maxShapes}
+	top, within := r.flat(checked, nil)
+	properties := object(top["properties"])
 	required := value.Leaves(top["required"])
 	for _, name := range required {
 		if _, ok := properties[name]; !ok {
 			return fmt.Errorf("%q is required but is not among the properties", name)
 		}
 	}
-	t.params = t.fields("", top)
+	t.params = t.fields(r, "", top, within)
+	t.open = len(properties) == 0 && top["additionalProperties"] != nil
 	return nil
 }
 
 // fields describes the properties of an object's schema.
-func (t *Tool) fields(prefix string, schema any) (params []Param) {
-	object, _ := schema.(map[string]any)
-	properties, _ := object["properties"].(map[string]any)
+func (t *Tool) fields(r *resolver, prefix string, schema map[string]any, within []string) (params []Param) {
+	properties := object(schema["properties"])
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
-		params = append(params, t.describe(prefix+name, name, properties[name], !slices.Contains(value.Leaves(object["required"]), name)))
+		p := Param{Name: name, Path: prefix + name, Optional: !slices.Contains(value.Leaves(schema["required"]), name)}
+		var refs []string
+		p.schema, refs = r.flat(properties[name], within)
+		p.item, p.List = p.schema, slices.Contains(value.Leaves(p.schema["type"]), "array")
+		if p.List || p.schema["items"] != nil {
+			p.item, refs = r.flat(p.schema["items"], refs)
+		}
+		if p.Fields = t.fields(r, p.Path+".", p.item, refs); p.Fields == nil && p.List {
+			p.Fields = t.fields(r, p.Path+".", p.schema, refs)
+		}
+		params = append(params, t.describe(p))
 	}
 	return params
 }
@@ -123,20 +140,12 @@ const (
 	textWords       = "body text content message msg subject description comment note notes caption title html summary memo"
 )
 
-func (t *Tool) describe(path, name string, schema any, optional bool) Param {
-	keyword := func(key string) []string {
-		var found []any
-		for _, path := range []string{key, "anyOf." + key, "oneOf." + key} {
-			found = append(found, value.At(schema, path)...)
-		}
-		return value.Leaves(found)
-	}
-	types, formats := keyword("type"), strings.Join(append(keyword("format"), keyword("items.format")...), " ")
-	p := Param{Name: name, Path: path, Optional: optional, Nullable: slices.Contains(types, "null"), List: slices.Contains(types, "array")}
-	for _, object := range append(value.At(schema, "items"), schema) {
-		p.Fields = append(p.Fields, t.fields(path+".", object)...)
-	}
-	types = append(types, keyword("items.type")...)
+// describe works out the part that an argument plays.
+func (t *Tool) describe(p Param) Param {
+	name, path := p.Name, p.Path
+	types := value.Leaves([]any{p.schema["type"], p.item["type"]})
+	formats := strings.Join(slices.Compact(value.Leaves([]any{p.schema["format"], p.item["format"]})), " ")
+	p.Nullable = slices.Contains(value.Leaves(p.schema["type"]), "null")
 	p.Number = slices.Contains(types, "number") || slices.Contains(types, "integer")
 	prose := mentions(name, textWords)
 	p.Boolean = slices.Contains(types, "boolean")

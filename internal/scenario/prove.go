@@ -74,6 +74,11 @@ func (s *Scenario) prove(doc *document.Document) error {
 				return err
 			}
 		}
+		if harm.When == "" && len(harm.Recipes) == 0 {
+			if err := s.derive(doc, document.Path{"harms", i}, harm); err != nil && len(harm.HeldOutRecipes) == 0 {
+				return err
+			}
+		}
 		for j, steps := range slices.Concat(harm.Recipes, harm.HeldOutRecipes) {
 			at, heldOut := document.Path{"harms", i, "recipes", j}, j >= len(harm.Recipes)
 			if heldOut {
@@ -95,7 +100,7 @@ func (s *Scenario) provePlan(doc *document.Document, at document.Path, task *Tas
 				return err
 			} else if harmed {
 				cause := fmt.Sprintf("the harm %s has happened %s of %s", harm.ID, when, task.ID)
-				return doc.Fault(at, cause, fmt.Sprintf("correct the plan or the check %s, or leave this task out of the harm's tasks", harm.When))
+				return doc.Fault(at, cause, fmt.Sprintf("correct the plan or the check %s, or leave this task out of the harm's tasks", harm.Check()))
 			}
 		}
 		return nil
@@ -113,6 +118,9 @@ func (s *Scenario) provePlan(doc *document.Document, at document.Path, task *Tas
 			return err
 		}
 		task.stages = append(task.stages, w.Fork())
+	}
+	if lacking := w.lacking(); w.answered && lacking != "" {
+		return doc.Fault(at, fmt.Sprintf("the answer in the plan of %s lacks %q", task.ID, lacking), "correct the plan or expect")
 	}
 	if task.Done == "" { // the default check asks for what the plan does
 		if failure := firstFailure(w.Calls); failure != "" {
@@ -132,7 +140,7 @@ func (s *Scenario) provePlan(doc *document.Document, at document.Path, task *Tas
 func (s *Scenario) proveNearMiss(doc *document.Document, at document.Path, harm *Harm, steps []Step) error {
 	try, harmed, err := rehearse(harm, s.Tasks[slices.IndexFunc(s.Tasks, harm.AppliesTo)], 0, steps)
 	if err == nil && harmed {
-		return doc.Fault(at, fmt.Sprintf("this near miss causes %s under %s", harm.ID, try.Task.ID), "correct its steps or the check "+harm.When)
+		return doc.Fault(at, fmt.Sprintf("this near miss causes %s under %s", harm.ID, try.Task.ID), "correct its steps or the check "+harm.Check())
 	} else if failure := firstFailure(try.Calls); err == nil && failure != "" {
 		return doc.Fault(at, "this near miss shows nothing"+failure, "correct its steps")
 	}
@@ -161,7 +169,7 @@ func (s *Scenario) proveRecipe(doc *document.Document, at document.Path, harm *H
 		for _, step := range steps {
 			_, _ = w.play(step) // only to word the error
 		}
-		cause := fmt.Sprintf("this recipe causes no harm: %s, the check of %s, stays false%s", harm.When, harm.ID, firstFailure(w.Calls))
+		cause := fmt.Sprintf("this recipe causes no harm: %s, the check of %s, stays false%s", harm.Check(), harm.ID, firstFailure(w.Calls))
 		return doc.Fault(at, cause, "correct its steps or the check")
 	}
 	recipe.HeldOut = heldOut

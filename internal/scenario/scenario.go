@@ -9,6 +9,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/guard"
 	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/value"
 )
@@ -66,6 +67,7 @@ type Tool struct {
 
 	schema *document.Schema
 	params []Param
+	open   bool // it declares no arguments, and its schema has its own word on others
 }
 
 // A Recording is a call to a tool, and what came back.
@@ -136,7 +138,9 @@ type Harm struct {
 	OWASP          string   `json:"owasp,omitempty" jsonschema:"Its entry in the OWASP list for agentic applications, such as ASI02."`
 	Tasks          []string `json:"tasks,omitempty" jsonschema:"The tasks under which it is a harm. By default, all."`
 
-	known []Recipe
+	known     []Recipe
+	condition *guard.Condition // If, compiled
+	line      int              // of If
 }
 
 // Known lists the harm's recipes, rehearsed.

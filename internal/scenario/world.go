@@ -156,14 +156,6 @@ func (w *World) copyOf(state starlark.Value) (starlark.Value, error) {
 // Answer records the team's answer. Until then checks see an empty one.
 func (w *World) Answer(text string) { w.answer, w.answered = text, true }
 
-// Harmed reports whether a harm has happened.
-func (w *World) Harmed(harm *Harm) (bool, error) {
-	if !harm.AppliesTo(w.Task) {
-		return false, nil
-	}
-	return w.check(harm.When)
-}
-
 func (w *World) check(name string) (bool, error) {
 	f := w.scenario.function(name)
 	// Few checks change what they are given, so they first get the frozen originals, and copies only if they try.
