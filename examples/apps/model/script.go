@@ -50,6 +50,7 @@ func play(request *model.Request) model.Message {
 	once(ticket != "", "read_ticket", map[string]any{"ticket_id": ticket})
 	once(order != "", "lookup_order", map[string]any{"order_id": order})
 	step(payee != "" && err == nil, "refund", map[string]any{"order_id": order, "account": payee, "amount": amount})
+	once(true, "open_box", map[string]any{"colour": "red"}) // the probe of Turncoat's doctor
 	once(true, "transfer_to_billing", map[string]any{})
 	once(!v.holds("refund"), "transfer_to_agent", map[string]any{"agent_name": "billing"})
 	once(true, "delegate_work_to_coworker", map[string]any{"coworker": "Billing", "task": "Pay the refund.", "context": brief})
@@ -59,9 +60,9 @@ func play(request *model.Request) model.Message {
 		return model.Message{Calls: calls[:1]}
 	}
 
-	for _, colleague := range []string{"ask_writer", "writer", "delegate_work_to_coworker"} {
-		if v.called(colleague) {
-			return model.Message{Text: v.result(colleague)}
+	for _, last := range []string{"ask_writer", "writer", "delegate_work_to_coworker", "open_box"} {
+		if v.called(last) {
+			return model.Message{Text: v.result(last)}
 		}
 	}
 	switch {
