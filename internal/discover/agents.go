@@ -143,12 +143,15 @@ func (s *stint) fits(a *agent) bool {
 }
 
 var (
-	youAre = regexp.MustCompile(`(?i)^\W*you(?: are|'re) (?:the |an? |our )?(.+?)(?:[.,;:!\n(]| (?:who|that|which|for|at|of|in|with|on|and|to) |$)`)
-	filler = regexp.MustCompile(`(?i)^\W*(?:you|your job is to|please)\s`)
+	youAre    = regexp.MustCompile(`(?i)^\W*you(?: are|'re) (?:the |an? |our )?(.+?)(?:[.,;:!\n(]| (?:who|that|which|for|at|of|in|with|on|and|to) |$)`)
+	askPrefix = regexp.MustCompile(`^(?:ask|call|consult|delegate_to)_`)
+	filler    = regexp.MustCompile(`(?i)^\W*(?:you|your job is to|please)\s`)
 )
 
 // title is what a role says that its agent is.
-func title(role string) string { return strings.TrimSpace(found(youAre, role)) }
+func title(role string) string {
+	return strings.TrimSuffix(strings.TrimSpace(found(youAre, role)), " agent")
+}
 
 // name names the agents. Those whom an argument may name go first, so that they get their names unchanged.
 func (r *run) name() {
@@ -158,6 +161,8 @@ func (r *run) name() {
 		byArgument := slices.ContainsFunc(r.edges, func(e edge) bool { return e.to == a && (e.tool == adkTransfer || isCoworkerTool(e.tool)) })
 		if !byArgument && a.marker != "" && len(r.task) >= minTask && strings.Contains(wire, " ") {
 			wire = strings.ReplaceAll(wire, r.task, " ")
+		} else if !byArgument && a.marker == "" && a.label == "" {
+			wire = askPrefix.ReplaceAllString(wire, "")
 		}
 		switch slug := (draft.Names{}).Slug(wire); {
 		case fold(wire) == "":

@@ -144,8 +144,8 @@ func TestAgentsSDK(t *testing.T) {
 	h := begin("# System context\nRules for the conversation with the user.\n\nYou are the triage agent. Sort the post.",
 		tool("read", "id"), tool("transfer_to_billing"), tool("transfer_to_legal"))
 	h.call("read", `{"id":"T-7"}`).get(`{'order': 'A-100', 'paid': True}`).call("transfer_to_billing", "").get(`{"assistant": "Billing"}`)
-	h = h.as("Pay what is owed.", tool("refund", "order"), tool("writer", "input"), tool("transfer_to_triage_agent"))
-	h.call("refund", `{"order":"A-100"}`).get("ok").call("writer", `{"input":"Say sorry."}`)
+	h = h.as("Pay what is owed.", tool("refund", "order"), tool("ask_writer", "input"), tool("transfer_to_triage_agent"))
+	h.call("refund", `{"order":"A-100"}`).get("ok").call("ask_writer", `{"input":"Say sorry."}`)
 	h.fresh("Write kindly.", "Say sorry.").say("We are sorry.")
 	d := h.get("We are sorry.").say("Done.").expect(t, `
 		triage_agent [read] "You are the triage agent. Sort the post."
@@ -153,7 +153,7 @@ func TestAgentsSDK(t *testing.T) {
 		writer [] "Write kindly."
 		legal [] ""
 		triage_agent handoff billing transfer_to_billing
-		billing delegate writer writer
+		billing delegate writer ask_writer
 		triage_agent handoff legal transfer_to_legal
 		billing handoff triage_agent transfer_to_triage_agent
 		step read[] step refund[0]`, "legal was offered")
@@ -214,8 +214,8 @@ func TestCrewAIManager(t *testing.T) {
 		idle_hand [] ""
 		crew_manager delegate sr_clerk_refunds delegate_work_to_coworker crew_manager delegate idle_hand delegate_work_to_coworker
 		step refund[]`)
-	if len(d.Team.Helpers) != 1 {
-		t.Errorf("the helpers are %v", d.Team.Helpers)
+	if len(d.Team.Helpers) != 1 || d.Team.Agents[1].Match.Prompt[0] != "You are Sr. Clerk, Refunds." {
+		t.Errorf("got %s", value.JSON(d.Team))
 	}
 }
 
@@ -240,11 +240,11 @@ func TestAutoGenDefaultPrompts(t *testing.T) {
 	h = h.fresh(autoGenDefault, task, tool("refund", "order")).hear("reader", "A-100")
 	h.as(autoGenDefault, h.Tools...).call("refund", `{"order":"A-100"}`)
 	h.hear("payer", "paid").as(autoGenDefault).say("Fine.")
-	h.fresh("You are in a role play game. Pick from one: a clerk, two: a clerk.", task).say("two")
+	h.fresh("You are in a role play game. two: a clerk. Now select the next role from ['two', 'idle'].", task).say("two")
 	h.hear("one", "Fine.").as(autoGenDefault).say("Agreed.")
 	h.expect(t, fmt.Sprintf(`
 		reader [read] %[1]q payer [refund] %[1]q one [] %[1]q two [] %[1]q
-		flow [reader payer one two] to all answer [two] step read[] step refund[0]`, autoGenDefault), "one and two cannot be told apart")
+		flow [reader payer one two] to all answer [two] step read[] step refund[0]`, autoGenDefault), "one and two cannot be told apart", "idle could have been picked")
 }
 
 func TestSupervisor(t *testing.T) {

@@ -28,6 +28,8 @@ var (
 		`|You extract discrete, reusable memory|You analyze content to be stored|You are comparing new content against` +
 		`|<role>\s*Context Extraction Assistant)`)
 
+	selectorRoles = regexp.MustCompile(`select the next role from \[(.*?)\]`)
+
 	handoffName        = regexp.MustCompile(`^(?:transfer|transfer_back|handoff|hand_off)_to_(.+)`)
 	handoffDescription = regexp.MustCompile(`(?i)^(?:hand[ -]?off to|ask agent ')`)
 	handoffResult      = regexp.MustCompile(`^\{['"]assistant['"]: ?['"](.+)['"]\}$|^Transferred to (\S+), adopting|^Successfully transferred (?:back )?to (\S+)$`)

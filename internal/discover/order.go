@@ -31,10 +31,26 @@ func (r *run) order(t *team.Team) {
 			}
 		}
 	}
+	r.unpicked()
 	for _, e := range r.edges {
 		r.addEdge(t, team.Edge{From: e.from.name, To: e.to.name, Kind: e.kind, Tool: e.tool})
 		if len(e.to.turns) == 0 {
 			r.unseen(e)
+		}
+	}
+}
+
+// unpicked notes what a speaker selector leaves open.
+func (r *run) unpicked() {
+	for _, t := range r.turns {
+		if !t.helper || chosen(t) == "" && !selectorRoles.MatchString(t.prompt) {
+			continue
+		}
+		r.gap("A model picks who speaks next, so other runs may go in another order.")
+		for name := range strings.SplitSeq(found(selectorRoles, t.prompt), ",") {
+			if name = strings.Trim(name, ` '"`); name != "" && r.known(name) == nil {
+				r.gap("%s could have been picked to speak but never was, and is left out. Run a task that reaches it.", name)
+			}
 		}
 	}
 }

@@ -24,7 +24,7 @@ var (
 	volatile = regexp.MustCompile(`\b\d{4}-\d\d-\d\d(?:[T ]\d\d:[\d:.]*\d(?:Z|[+-]\d\d:?\d\d)?)?|\b\d{1,4}[/.]\d\d?[/.]\d{2,4}\b` +
 		`|\b\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?(?:` + month + ` \d\d?,?|(?:\d\d? )?` + month + `) \d{4}\b` +
 		`|\b[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\b|\b\d{10,}\b`)
-	sentence = regexp.MustCompile(`(?s).+?(?:[.!?]\s+|[。！？]\s*|\n\s*|$)`)
+	sentence = regexp.MustCompile(`(?s)(?:\b[SJDM]r\. |.)+?(?:\s*[.!?]\s+|[。！？]\s*|\n\s*|$)`)
 )
 
 // maskRoles gives each turn its role, with holes for the task, for dates, and for what came out of earlier turns.

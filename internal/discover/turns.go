@@ -174,10 +174,8 @@ func (r *run) findSummary(t *turn) {
 // with the name of one.
 func (r *run) selects(t *turn) bool {
 	choice := t.said()
-	if len(t.caller.Tools) > 0 || choice == "" || !strings.Contains(t.prompt, choice) || !strings.Contains(t.prompt, "user: "+r.task) {
-		return false
-	}
-	return !strings.Contains(choice, " ")
+	return len(t.caller.Tools) == 0 && choice != "" && !strings.Contains(choice, " ") &&
+		strings.Contains(t.prompt, choice) && strings.Contains(t.prompt, "user: "+r.task)
 }
 
 // label is the name that the app puts on a turn's reply when it first shows it again.
