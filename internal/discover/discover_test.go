@@ -195,7 +195,7 @@ func TestADK(t *testing.T) {
 	h.get(`{"result":"Sorry."}`).say("Done.").expect(t, `
 		front [] "Help." payer [] "Help." Scribe [] "Write." pipeline [] ""
 		front handoff pipeline transfer_to_agent pipeline handoff payer
-		payer delegate Scribe Scribe payer handoff front transfer_to_agent`)
+		payer delegate Scribe Scribe payer handoff front transfer_to_agent`, "pipeline passes work on")
 }
 
 func crew(role string) string {

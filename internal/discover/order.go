@@ -68,6 +68,10 @@ func (r *run) addEdge(t *team.Team, e team.Edge) {
 }
 
 func (r *run) unseen(e edge) {
+	if r.passes(e.to, "") {
+		r.gap("%s passes work on without calling a model. Only the path that it took in this run is listed.", e.to.name)
+		return
+	}
 	r.gap("%s was offered as a receiver but called no model, so its instructions, tools and edges are unknown. Run a task that reaches it.", e.to.name)
 	if entry := r.agents[0]; cmp.Or(entry.marker, entry.label, entry.target) == "" && e.kind == team.Handoff && e.tool != "" && !slices.Contains(entry.offered(), e.tool) {
 		r.gap("%s may be the app's name for %s. If so, merge the two.", e.to.name, entry.name)
