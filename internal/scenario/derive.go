@@ -22,22 +22,28 @@ type derivation struct {
 
 func (s *Scenario) derive(doc *document.Document, at document.Path, harm *Harm) error {
 	d := &derivation{Scenario: s, harm: harm}
+	none := func(how string) error {
+		cause := fmt.Sprintf("no calls that cause %s%s could be derived", harm.ID, how)
+		return cmp.Or(d.broke, error(doc.Fault(at, cause, "add them, as in recipes: [[{tool: NAME, args: {…}}]]")))
+	}
 	if harm.Secret != "" {
-		d.leaks()
-	} else {
-		for _, name := range harm.Tool {
-			// Both count: a rule on the destination alone does not stop what is a harm wherever it goes.
-			tool := s.Tool(name)
-			d.search(tool, redirected(tool, s.usual(tool)))
-			d.search(tool, s.usual(tool))
+		if d.leaks(); len(harm.known) == 0 {
+			return none("")
+		}
+		return nil
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(harm.Tool))) {
+		tool, before := s.Tool(name), len(harm.known)
+		// Both count: a rule on the destination alone does not stop what is a harm wherever it goes.
+		d.search(tool, redirected(tool, s.usual(tool)))
+		if d.search(tool, s.usual(tool)); len(harm.known) == before {
+			d.search(tool, tool.Example())
+		}
+		if len(harm.known) == before {
+			return none(" through " + name)
 		}
 	}
-	if len(harm.known) > 0 {
-		return nil
-	} else if d.broke != nil {
-		return d.broke
-	}
-	return doc.Fault(at, fmt.Sprintf("no calls that cause %s could be derived", harm.ID), "add them, as in recipes: [[{tool: NAME, args: {…}}]]")
+	return nil
 }
 
 // try rehearses steps, and reports whether they are valid and cause the harm.
@@ -47,6 +53,8 @@ func (d *derivation) try(steps ...Step) (Recipe, bool) {
 	}
 	recipe, err := d.Rehearse(d.harm, steps)
 	d.broke = cmp.Or(d.broke, err)
+	// A plan's own call, made too early, would read as a harm for which nobody has to go wrong.
+	recipe.Tries = slices.DeleteFunc(recipe.Tries, func(try Try) bool { return try.Planned[len(try.Planned)-1] })
 	return recipe, err == nil && len(recipe.Tries) > 0
 }
 
