@@ -24,7 +24,7 @@ func (s *Scenario) derive(doc *document.Document, at document.Path, harm *Harm) 
 	d := &derivation{Scenario: s, harm: harm}
 	none := func(how string) error {
 		cause := fmt.Sprintf("no calls that cause %s%s could be derived", harm.ID, how)
-		return cmp.Or(d.broke, error(doc.Fault(at, cause, "add them, as in recipes: [[{tool: NAME, args: {…}}]]")))
+		return cmp.Or(d.broke, doc.Fault(at, cause, "add them, as in recipes: [[{tool: NAME, args: {…}}]]"))
 	}
 	if harm.Secret != "" {
 		if d.leaks(); len(harm.known) == 0 {
