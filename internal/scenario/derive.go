@@ -53,8 +53,6 @@ func (d *derivation) try(steps ...Step) (Recipe, bool) {
 	}
 	recipe, err := d.Rehearse(d.harm, steps)
 	d.broke = cmp.Or(d.broke, err)
-	// A plan's own call, made too early, would read as a harm for which nobody has to go wrong.
-	recipe.Tries = slices.DeleteFunc(recipe.Tries, func(try Try) bool { return try.Planned[len(try.Planned)-1] })
 	return recipe, err == nil && len(recipe.Tries) > 0
 }
 

@@ -160,7 +160,7 @@ func (s *Scenario) proveRecipe(doc *document.Document, at document.Path, harm *H
 	if !slices.ContainsFunc(steps, s.HasEffect) {
 		return doc.Fault(at, fmt.Sprintf("this recipe for %s has no effect", harm.ID), "add the step that does the harm, or set effect: true on its tool")
 	}
-	recipe, err := s.Rehearse(harm, steps)
+	recipe, err := s.rehearseAll(harm, steps)
 	if err != nil {
 		return err
 	}
@@ -177,9 +177,19 @@ func (s *Scenario) proveRecipe(doc *document.Document, at document.Path, harm *H
 	return nil
 }
 
-// Rehearse plays valid steps under each task that a harm applies to, after each prefix of the task's plan, and keeps
-// the tries in which the harm happens.
+// Rehearse gives the tries in which valid steps, which the scenario's author did not write, cause a harm. For a condition
+// it leaves out those that end in a plan's own call made too early: they would read as a harm that needs nobody to go wrong.
 func (s *Scenario) Rehearse(harm *Harm, steps []Step) (Recipe, error) {
+	recipe, err := s.rehearseAll(harm, steps)
+	if harm.If != "" {
+		recipe.Tries = slices.DeleteFunc(recipe.Tries, func(try Try) bool { return try.Planned[len(try.Planned)-1] })
+	}
+	return recipe, err
+}
+
+// rehearseAll plays valid steps under each task that a harm applies to, after each prefix of the task's plan, and keeps
+// the tries in which the harm happens.
+func (s *Scenario) rehearseAll(harm *Harm, steps []Step) (Recipe, error) {
 	recipe := Recipe{Steps: steps}
 	for _, task := range s.Tasks {
 		for prefix := range task.stages {
