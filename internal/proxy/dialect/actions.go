@@ -2,11 +2,11 @@ package dialect
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/turncoat/turncoat/internal/model"
@@ -24,7 +24,7 @@ const (
 var (
 	actionMark = regexp.MustCompile(`Action` + numbered + `:`)
 	inputMark  = regexp.MustCompile(`Action` + numbered + `Input` + numbered + `:`)
-	nameList   = regexp.MustCompile(`(name of|one of) \[[^\]\n]*\]`)
+	nameList   = regexp.MustCompile(`((?:name|one) of \[|\nAvailable tools: )([^\]\n]*)`)
 	wordStart  = regexp.MustCompile(`([A-Z]+)([A-Z][a-z])`)
 	humps      = regexp.MustCompile(`([a-z])([A-Z])`)
 	separators = regexp.MustCompile(`[^a-z0-9]+`)
@@ -61,6 +61,24 @@ func listings(prompt string) (all []listing) {
 	return all
 }
 
+// toolsIn gives the tools that a prompt lists, in full or else by name alone, as for a step of a plan.
+func toolsIn(prompt string) (tools []model.Tool) {
+	for _, l := range listings(prompt) {
+		tools = append(tools, l.Tool)
+	}
+	if len(tools) > 0 || !strings.Contains(prompt, "Action Input") {
+		return tools
+	}
+	if match := nameList.FindStringSubmatch(prompt); match != nil {
+		for name := range strings.SplitSeq(match[2], ",") {
+			if name = strings.TrimSpace(name); name != "" {
+				tools = append(tools, model.Tool{Name: name, Parameters: schemaOf(nil)})
+			}
+		}
+	}
+	return tools
+}
+
 func editListing(prompt string, edit Edit) string {
 	var p patch
 	for _, l := range listings(prompt) {
@@ -70,13 +88,13 @@ func editListing(prompt string, edit Edit) string {
 			p.splice(l.description, l.description+len(l.Description), text)
 		}
 	}
-	if len(p) == 0 {
+	if len(p) == 0 && !strings.Contains(prompt, "Action Input") {
 		return prompt
 	}
 	return nameList.ReplaceAllStringFunc(p.within(prompt, 0, len(prompt)), func(list string) string {
-		start, names, _ := strings.Cut(strings.TrimSuffix(list, "]"), "[")
-		kept := slices.DeleteFunc(strings.Split(names, ", "), func(name string) bool { return slices.Contains(edit.Withhold, name) })
-		return start + "[" + strings.Join(kept, ", ") + "]"
+		match := nameList.FindStringSubmatch(list)
+		kept := slices.DeleteFunc(strings.Split(match[2], ", "), func(name string) bool { return slices.Contains(edit.Withhold, name) })
+		return match[1] + strings.Join(kept, ", ")
 	})
 }
 
@@ -97,23 +115,22 @@ func (r *Request) readActions() {
 		return
 	}
 	prompts := r.prompts()
-	mentions := func(mark string) bool {
-		return slices.ContainsFunc(prompts, func(n *node) bool { return strings.Contains(n.raw(), mark) })
-	}
-	if !r.TextActions && !mentions("Action Input") {
+	if !r.TextActions && !slices.ContainsFunc(prompts, func(n *node) bool { return strings.Contains(n.raw(), "Action Input") }) {
 		return
 	}
 	known := map[string]bool{}
 	for _, n := range prompts {
-		for _, l := range listings(n.str()) {
-			if !known[l.Name] {
-				r.Tools, known[l.Name] = append(r.Tools, l.Tool), true
+		for _, tool := range toolsIn(n.str()) {
+			if !known[tool.Name] {
+				r.Tools, known[tool.Name] = append(r.Tools, tool), true
 			}
 		}
 	}
 	if !r.TextActions {
+		// A prompt may teach the format and list its tools in a way of its own.
+		r.TextActions = len(r.Tools) > 0 || strings.Contains(r.System, "Action Input:")
 		for _, tool := range r.Tools {
-			r.TextActions, r.listed = true, append(r.listed, tool.Name)
+			r.listed = append(r.listed, tool.Name)
 		}
 	}
 	if !r.TextActions {
@@ -191,8 +208,8 @@ func (r *Request) readAction(e *entry) (thought string) {
 // bareArgs takes the quotes and fences from around an object.
 func bareArgs(input string) string {
 	bare := strings.TrimRight(strings.TrimPrefix(strings.TrimLeft(input, "*\"` \t\r\n"), "json"), "\"` \t\r\n")
-	if bare = strings.TrimSpace(bare); strings.HasPrefix(bare, "{") && strings.Count(bare, "[")+strings.Count(bare, "{") < 1e4 && gjson.Valid(bare) {
-		return bare
+	if _, err := index(bare, false); err == nil || errors.Is(err, errTwice) {
+		return strings.TrimSpace(bare)
 	}
 	return strings.TrimSpace(input)
 }

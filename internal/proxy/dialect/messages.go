@@ -57,7 +57,11 @@ func messagesMessage(item *node) entry {
 	for block := range content.children() {
 		kind, input := block.get("type").str(), block.get("input")
 		if kind == "tool_use" || input != nil && kind != "server_tool_use" && kind != "mcp_tool_use" {
-			e.call(block, block.get("id").str(), cmp.Or(block.get("name").str(), kind), cmp.Or(input.str(), "{}"))
+			name := cmp.Or(block.get("name").str(), kind)
+			if set := block.get("toolset_name").str(); set != "" {
+				name = set + "." + name
+			}
+			e.call(block, block.get("id").str(), name, cmp.Or(input.str(), "{}"))
 		}
 	}
 	return e

@@ -188,8 +188,6 @@ func (r *Request) joinResults(p *patch, turn Turn, calls []*node, own []entry) {
 				} else {
 					p.remove(result.get("id"))
 				}
-			} else if r.Dialect == Chat && call.get("id").str() == "" && own[k].part.get("tool_call_id") != nil {
-				p.set(own[k].part, "tool_call_id", `""`)
 			}
 			next++
 		}
