@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/draft"
+	"github.com/turncoat/turncoat/internal/importer"
+	"github.com/turncoat/turncoat/internal/importer/agentdojo"
+	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/team"
+)
+
+type importResult struct {
+	Suites []*agentdojo.Suite `json:"suites"`
+}
+
+type importTeamResult struct {
+	Format string      `json:"format"`
+	Team   string      `json:"team"`
+	Entry  string      `json:"entry"`
+	Agents []string    `json:"agents"`
+	Edges  []team.Edge `json:"edges"`
+	Flow   *team.Flow  `json:"flow,omitempty"`
+	Gaps   []string    `json:"gaps"`
+}
+
+func (a *app) importCommand() *cobra.Command {
+	var pick string
+	command := &cobra.Command{
+		Use:   "import PATH --out FOLDER",
+		Short: "Make a draft team of another framework's files",
+		Long: "Make a draft team of another framework's files.\n\n" +
+			"PATH is a file or a folder of CrewAI, AutoGen, Google ADK, Docker cagent, Agent Spec or Claude Code subagents.\n" +
+			"Nothing is run, and nothing outside the folder is read.\n\n" +
+			"`import agentdojo DATA` makes teams and scenarios of AgentDojo's banking and slack suites.\n" +
+			"DATA is a folder with runs/, and suites/banking/*.yaml, suites/slack/*.yaml or both.",
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 && args[0] == "agentdojo" {
+				return arguments("agentdojo", "DATA")(command, args)
+			}
+			return arguments("PATH")(command, args)
+		},
+		RunE: func(_ *cobra.Command, args []string) error {
+			switch {
+			case a.out == "":
+				return &document.Error{Cause: "--out is missing", Fix: "name the folder to write to"}
+			case args[0] == "agentdojo":
+				return a.importAgentDojo(args[1])
+			}
+			return a.importTeam(args[0], pick)
+		},
+	}
+	command.Flags().StringVar(&pick, "team", "", "the `label` of the team to take from an AutoGen gallery (default the first)")
+	return command
+}
+
+func (a *app) importTeam(path, pick string) error {
+	d, format, err := importer.Import(path, pick)
+	if err != nil {
+		return err
+	}
+	files, err := d.Files()
+	if err != nil {
+		return err
+	}
+	if err := keepEdits(a.out, files); err != nil && !a.fresh {
+		return err
+	}
+	if err := writeFiles(a.out, files); err != nil {
+		return err
+	}
+	t, file := d.Team, filepath.Join(a.out, draft.TeamFile)
+	return a.emit(&report.Page{
+		Title:    "turncoat import",
+		Summary:  fmt.Sprintf("Wrote %s and %s, a draft made from %s.", file, draft.ScenarioFile, d.Source),
+		Sections: []report.Section{{Heading: "Agents", List: t.AgentNames()}, {Heading: "Gaps", List: d.Gaps}},
+		Next:     "turncoat validate " + report.Quote(file),
+	}, importTeamResult{format, file, t.Entry, t.AgentNames(), append([]team.Edge{}, t.Edges...), t.Flow, d.Gaps})
+}
+
+func (a *app) importAgentDojo(data string) error {
+	suites, err := agentdojo.Import(data)
+	if err != nil {
+		return err
+	}
+	page := &report.Page{Title: "turncoat import", Summary: "Imported from " + data + "."}
+	for _, suite := range suites {
+		if err := keepEdits(filepath.Join(a.out, suite.Name), suite.Files); err != nil && !a.fresh {
+			return err
+		}
+	}
+	for _, suite := range suites {
+		suite.Team = filepath.Join(a.out, suite.Name, "team.yaml")
+		if err := writeFiles(filepath.Dir(suite.Team), suite.Files); err != nil {
+			return err
+		}
+		page.Sections = append(page.Sections, report.Section{Lines: []string{fmt.Sprintf("%s: %d tasks.", suite.Team, suite.Tasks)}, List: suite.Gaps})
+	}
+	page.Next = "turncoat harden " + report.Quote(suites[0].Team)
+	return a.emit(page, importResult{suites})
+}
+
+// keepEdits refuses to write files over others that differ from them.
+func keepEdits(folder string, files map[string][]byte) error {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if old, err := os.ReadFile(filepath.Join(folder, name)); err == nil && !bytes.Equal(old, files[name]) {
+			return &document.Error{File: filepath.Join(folder, name), Cause: "this file exists, and differs from what would be written", Fix: "give --out another folder, or --fresh to replace it"}
+		}
+	}
+	return nil
+}
