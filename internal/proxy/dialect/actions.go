@@ -49,7 +49,7 @@ func listings(prompt string) (all []listing) {
 				text, _, _ = strings.Cut(text, end)
 			}
 			l.to = l.description + len(text)
-			l.Tool = model.Tool{Name: strings.Clone(name), Description: strings.TrimSuffix(text, "\n--"), Parameters: schemaOf(nil)}
+			l.Tool = model.Tool{Name: name, Description: strings.TrimSuffix(text, "\n--"), Parameters: schemaOf(nil)}
 			// Older releases write a Python dictionary, which is no schema.
 			if _, err := index(args, false); err == nil {
 				l.Parameters = []byte(args)
@@ -130,7 +130,7 @@ func (r *Request) readActions() {
 		// A prompt may teach the format and list its tools in a way of its own.
 		r.TextActions = len(r.Tools) > 0 || strings.Contains(r.System, "Action Input:")
 		for _, tool := range r.Tools {
-			r.listed = append(r.listed, tool.Name)
+			r.listed = append(r.listed, strings.Clone(tool.Name))
 		}
 	}
 	if !r.TextActions {

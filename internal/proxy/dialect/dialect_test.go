@@ -5,8 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
+	"unsafe"
+	"weak"
 
 	"github.com/turncoat/turncoat/internal/model"
 )
@@ -394,4 +397,16 @@ func BenchmarkExchange(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestReplyDoesNotKeepItsRequest(t *testing.T) {
+	each(t, func(t *testing.T, s sample, r *Request) {
+		r = must(Parse(r.path, r.query, r.Body))
+		text, body := weak.Make(unsafe.StringData(r.root.tree.text)), weak.Make(r.root.tree)
+		read := must(r.Read("", []byte(s.reply)))
+		composed := r.Compose(read.Reply)
+		runtime.GC()
+		equal(t, text.Value() == nil && body.Value() == nil, true)
+		runtime.KeepAlive([]*Reply{read, composed})
+	})
 }

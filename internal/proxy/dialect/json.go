@@ -100,7 +100,7 @@ func (t *tree) scanChildren(n *node, depth int) {
 		start, key := i, ""
 		if n.is('{') && i < len(t.text) {
 			i = t.endOfString(i)
-			key, i = gjson.Parse(t.text[start:i]).Str, t.skip(i)
+			key, i = unquote(t.text[start:i]), t.skip(i)
 			keys = append(keys, key)
 		}
 		child := t.scan(i, depth+1)
@@ -114,6 +114,13 @@ func (t *tree) scanChildren(n *node, depth int) {
 			t.fail("%w: %.40q", errTwice, keys[k])
 		}
 	}
+}
+
+func unquote(raw string) string {
+	if len(raw) < 2 || strings.Contains(raw, `\`) {
+		return gjson.Parse(raw).Str
+	}
+	return raw[1 : len(raw)-1]
 }
 
 var errTwice = errors.New("an object has a key twice")
@@ -221,6 +228,9 @@ func (n *node) list(key string) *node {
 
 // alike reports whether a key is an ASCII one but for case and underscores.
 func alike(key, ascii string) bool {
+	if key != "" && key[0] >= 'a' && key[0] <= 'z' && key[0] != ascii[0] {
+		return false
+	}
 	for _, r := range key {
 		if r == '_' {
 			continue
