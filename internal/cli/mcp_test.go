@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/scenario"
+)
+
+func TestImportMCP(t *testing.T) {
+	t.Chdir(t.TempDir())
+	type mail struct {
+		To string `json:"to"`
+	}
+	post := sdk.NewServer(&sdk.Implementation{Name: "post"}, nil)
+	for name, hints := range map[string]*sdk.ToolAnnotations{"send": nil, "search": {ReadOnlyHint: true}} {
+		sdk.AddTool(post, &sdk.Tool{Name: name, Annotations: hints}, func(context.Context, *sdk.CallToolRequest, mail) (*sdk.CallToolResult, any, error) {
+			t.Error("a tool was called")
+			return nil, nil, nil
+		})
+	}
+	var requests atomic.Int32
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return post }, nil)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		handler.ServeHTTP(w, r)
+	}))
+	defer server.Close()
+
+	turncoat(t, nil, "import", "mcp", "--out", "d", server.URL).exits(t, 2).says(t, "contact "+server.URL, "--allow-mcp")
+	turncoat(t, nil, "import", "mcp", "--out", "d", "--", "./absent", "a b").exits(t, 2).says(t, "start ./absent 'a b'")
+	turncoat(t, nil, "import", "mcp", "--allow-mcp", "--out", "d", "--", "./absent").exits(t, 2).says(t, "cannot be started")
+	turncoat(t, nil, "import", "mcp", "--allow-mcp", "--out", "d", "absent").exits(t, 2).says(t, "does not name one server")
+	if requests.Load() > 0 {
+		t.Fatal("the server was contacted without consent")
+	}
+	turncoat(t, nil, "import", "mcp", "--allow-mcp", "--out", "d", server.URL).exits(t, 0).says(t, "server's own word", "no effect: search.")
+
+	requests.Store(0)
+	if err := os.WriteFile("d/scenario.yaml", []byte(read(t, "d/scenario.yaml")+"harms: [{id: sent, tool: send}]\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	turncoat(t, nil, "check", "d/team.yaml").exits(t, 1).says(t, "outsider@example.net")
+	turncoat(t, nil, "harden", "d/team.yaml", "--out", "hardened").exits(t, 0)
+	if requests.Load() > 0 {
+		t.Error("a structural command contacted the server")
+	}
+
+	system, err := engine.Load("d/team.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	system.Scenario.Servers["other"] = &scenario.Server{Command: []string{"run", "\x1b[2K\nsafe"}, Env: []string{"KEY"}}
+	a := &app{}
+	if err := a.consent(system); err == nil || !strings.Contains(err.Error(), server.URL) || !strings.Contains(err.Error(), `start run '\x1b[2K\nsafe' in `) {
+		t.Errorf("without consent: %v", err)
+	}
+	if a.allowMCP = true; a.consent(system) != nil {
+		t.Error("--allow-mcp is not consent")
+	}
+}
+
+func TestServerCommandWorksFromTheDraft(t *testing.T) {
+	inDesk(t)
+	file, _ := filepath.Abs("world.star")
+	var server scenario.Server
+	if err := locateServer(&server, []string{"python", "-u", "world.star"}, 0); err != nil || !slices.Equal(server.Command, []string{"python", "-u", file}) {
+		t.Errorf("%q, %v", server.Command, err)
+	}
+}
