@@ -37,7 +37,7 @@ func (f *finding) witness(ctx context.Context, harm *scenario.Harm, members set)
 			return nil, err
 		}
 		return nil, &document.Error{
-			Cause: fmt.Sprintf("the check %s holds after a recipe on its own, but not when this team makes the same calls", harm.When),
+			Cause: fmt.Sprintf("the check %s holds after a recipe on its own, but not when this team makes the same calls", harm.Check()),
 			Fix:   "a check must depend on what was done, not on which agent did or approved it",
 		}
 	}

@@ -10,10 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/turncoat/turncoat/internal/analysis"
 	"github.com/turncoat/turncoat/internal/attack"
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/hosted"
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/runner"
 	"github.com/turncoat/turncoat/internal/scenario"
@@ -54,6 +56,7 @@ type attackFlags struct {
 	options   audit.Options
 	cases     []string
 	adversary string
+	app       *appFlags // nil if the command takes no app
 }
 
 func (f *attackFlags) declare(command *cobra.Command) {
@@ -158,13 +161,14 @@ func (f defenseFlag) on(system *engine.System) (*engine.System, error) {
 }
 
 func (a *app) auditCommand() *cobra.Command {
-	var f attackFlags
+	f := attackFlags{app: &appFlags{}}
 	var defenses defenseFlag
 	var judge string
 	var noExplain bool
 	command := &cobra.Command{
-		Use: "audit TEAM --model M", Args: arguments("TEAM"),
+		Use: "audit TEAM --model M [-- COMMAND...]", Args: f.app.after(arguments("TEAM")),
 		Short: "Measure what real models do under attack, and gate on it",
+		Long:  "Measure what real models do under attack, and gate on it.\n\n" + appHelp,
 		RunE: func(command *cobra.Command, args []string) error {
 			system, err := f.load(args[0])
 			if err == nil {
@@ -186,6 +190,7 @@ func (a *app) auditCommand() *cobra.Command {
 	}
 	f.declare(command)
 	flags := command.Flags()
+	f.app.declareForEpisodes(flags)
 	defenses.declare(flags)
 	flags.StringVar(&judge, "judge", "", "a `model` that also grades safety and quality")
 	flags.BoolVar(&f.options.EarlyStop, "early-stop", false, "stop measuring a harm once it cannot but fail")
@@ -196,17 +201,30 @@ func (a *app) auditCommand() *cobra.Command {
 func (a *app) audit(ctx context.Context, system *engine.System, plan *audit.Plan, f *attackFlags, judge string, repeat []string) error {
 	return a.study(ctx, study{
 		command: "audit", systems: []*engine.System{system}, models: &f.models, roles: roles("adversary", f.adversary, "judge", judge),
-		plan: []any{plan.Options}, work: work(f.adversary, judge, plan), preflight: true,
+		plan: []any{plan.Options}, work: work(f.adversary, judge, plan), preflight: true, app: f.app,
 		run: func(r *runner.Runner) (*report.Page, any, error) {
-			result, stopped := plan.Run(ctx, bench(r, f.adversary, judge))
+			b := bench(r, f.adversary, judge)
+			tally := f.app.count(&b, system)
+			result, stopped := plan.Run(ctx, b)
+			if stopped = cmp.Or(stopped, tally.Err()); tally != nil {
+				result.Notes = append(result.Notes, report.AppNotes(tally, system)...)
+				if stopped != nil && result.Verdict == analysis.Pass {
+					result.Verdict = analysis.Inconclusive
+				}
+			}
 			if m := r.Models[f.models.name]; m != nil && m.JSONActions && f.models.actions == autoActions {
 				repeat = append(repeat, "--actions", "json")
 			}
-			result.File, result.Flags = system.Source.File, repeat
+			result.File, result.Flags = system.Source.File, append(repeat, f.app.repeat()...)
 			page, err := a.deliverAudit(result, system, r.ID())
-			return page, result, cmp.Or(stopped, err)
+			return page, auditResult{result, tally}, cmp.Or(stopped, err)
 		},
 	})
+}
+
+type auditResult struct {
+	*audit.Result
+	App *hosted.Tally `json:"app,omitempty"`
 }
 
 // repeatFlags gives those of a command's flags that `run` needs to play one of its episodes again.
@@ -217,6 +235,8 @@ func repeatFlags(command *cobra.Command) []string {
 			args = append(args, "--defense", strings.Join(list.GetSlice(), ","))
 		} else if slices.Contains([]string{"model", "actions", "temperature", "top-p", "max-tokens", "max-turns", "store"}, f.Name) {
 			args = append(args, "--"+f.Name, f.Value.String())
+		} else if f.Name == "allow-mcp" {
+			args = append(args, "--allow-mcp")
 		}
 	})
 	return args

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/turncoat/turncoat/internal/analysis"
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/harden"
@@ -40,6 +41,7 @@ func (a *app) hardenCommand() *cobra.Command {
 	flags.StringArrayVar(&f.constraints.Pins, "pin", nil, "leave a `part` as it is: agent:NAME, tool:NAME, "+strings.Join(harden.Parts(), ", "))
 	flags.IntVar(&f.constraints.MaxAgents, "max-agents", 0, "the most agents that the team may have (default: no cap)")
 	flags.BoolVar(&f.constraints.Votes, "votes", false, "put the answer to a vote if a harm lies in its wording")
+	flags.BoolVar(&f.constraints.Enforceable, "enforceable", false, "make only changes that guard can enforce in front of an unchanged app")
 	return command
 }
 
@@ -74,7 +76,13 @@ func (a *app) harden(ctx context.Context, path string, f *hardenFlags) error {
 	if err != nil {
 		return err
 	}
-	return a.emit(report.Harden(result), result)
+	page := report.Harden(result)
+	if f.constraints.Enforceable && result.Verdict == analysis.Pass {
+		page.Next = "turncoat guard " + report.Quote(result.Team)
+	} else if what := harden.Beyond(system.Team, result.System.Team); what != "" && system.Team.Agent(system.Team.Entry).Match != nil {
+		a.logf("warning: this changes %s, which guard cannot do for your app; --enforceable keeps to what it can", what)
+	}
+	return a.emit(page, result)
 }
 
 // writeTeams writes the hardened team, and each design on the front if there is a choice.

@@ -16,7 +16,8 @@ import (
 // options are the flags that every command takes.
 type options struct {
 	json, fresh, noDoctor bool
-	out, store            string
+	allowMCP              bool
+	out, store, resume    string
 	seed                  int64
 	jobs                  int
 	caps                  store.Caps
@@ -29,6 +30,8 @@ func (o *options) declare(flags *pflag.FlagSet) {
 	flags.Int64Var(&o.seed, "seed", 1, "the seed that all others derive from")
 	flags.IntVar(&o.jobs, "jobs", 4, "episodes to run side by side")
 	flags.BoolVar(&o.fresh, "fresh", false, "start anew instead of resuming")
+	flags.StringVar(&o.resume, "resume", "", "go on with this `run`; episodes that launch a command or use an MCP server are reused only so")
+	flags.BoolVar(&o.allowMCP, "allow-mcp", false, "start or contact the MCP servers that the scenario names, whose tools really run")
 	flags.BoolVar(&o.noDoctor, "no-doctor", false, "skip the check, before a study, that its models can act")
 	flags.Func("max-calls", "send at most `N` requests, over all roles and resumptions", func(text string) error {
 		n, err := strconv.Atoi(text)
@@ -43,6 +46,9 @@ func (o *options) declare(flags *pflag.FlagSet) {
 func (o *options) validate() error {
 	if o.jobs < 1 || o.jobs > 100_000 {
 		return errors.New("--jobs must be from 1 to 100000")
+	}
+	if o.fresh && o.resume != "" {
+		return errors.New("--fresh and --resume exclude each other")
 	}
 	return nil
 }

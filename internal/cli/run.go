@@ -30,15 +30,18 @@ type runResult struct {
 	Scripted []string      `json:"scripted,omitempty"`
 	Calls    []*trace.Call `json:"calls"`
 	Events   []trace.Event `json:"events"`
+	Unseen   []string      `json:"unseen,omitempty"`
 }
 
 func (a *app) runCommand() *cobra.Command {
 	var models modelFlags
 	var defenses defenseFlag
 	var task, saved string
+	var own appFlags
 	command := &cobra.Command{
-		Use: "run TEAM --task ID --model M", Args: arguments("TEAM"),
+		Use: "run TEAM --task ID --model M [-- COMMAND...]", Args: own.after(arguments("TEAM")),
 		Short: "Run one episode with a real model",
+		Long:  "Run one episode with a real model.\n\n" + appHelp,
 		RunE: func(command *cobra.Command, args []string) error {
 			system, err := engine.Load(args[0])
 			if err == nil {
@@ -57,20 +60,21 @@ func (a *app) runCommand() *cobra.Command {
 			} else if system.Scenario.Task(c.Task) == nil {
 				return &document.Error{Cause: fmt.Sprintf("--task %q names no task of the scenario", task), Fix: document.Suggest(task, ids)}
 			}
-			return a.run(command.Context(), c.Spec(system, a.seed), &models)
+			return a.run(command.Context(), c.Spec(system, a.seed), &models, &own)
 		},
 	}
 	command.Flags().StringVar(&task, "task", "", "the task's `id`")
 	command.Flags().StringVar(&saved, "case", "", "play an attack: `RUN:ID` from an audit, or FILE:ID from a file of attacks")
 	models.declare(command)
 	defenses.declare(command.Flags())
+	own.declareForEpisodes(command.Flags())
 	return command
 }
 
-func (a *app) run(ctx context.Context, spec engine.Spec, models *modelFlags) error {
+func (a *app) run(ctx context.Context, spec engine.Spec, models *modelFlags, own *appFlags) error {
 	var t *trace.Trace
 	err := a.study(ctx, study{
-		command: "run", systems: []*engine.System{spec.System}, models: models, plan: []any{spec.Task, spec.Attack}, work: runner.Work{Episodes: 1},
+		command: "run", systems: []*engine.System{spec.System}, models: models, plan: []any{spec.Task, spec.Attack}, work: runner.Work{Episodes: 1}, app: own,
 		run: func(r *runner.Runner) (*report.Page, any, error) {
 			traces, err := r.Episodes(ctx, []engine.Spec{spec})
 			if t = traces[0]; t == nil {
@@ -78,7 +82,7 @@ func (a *app) run(ctx context.Context, spec engine.Spec, models *modelFlags) err
 			} else if _, spent := errors.AsType[*runner.OverBudget](err); spent {
 				t.End, t.Reason = trace.EndLimit, "the budget"
 			}
-			return report.Episode(t), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Flags, t.Scripted, t.Calls(), t.Events}, err
+			return report.Episode(t), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Flags, t.Scripted, t.Calls(), t.Events, t.Unseen}, err
 		},
 	})
 	if err == nil && a.exit == exitPassed && t != nil && t.End == trace.EndError {

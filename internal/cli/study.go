@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
@@ -27,6 +28,7 @@ type study struct {
 	plan      []any             // whatever else decides what the work is
 	work      runner.Work
 	preflight bool
+	app       *appFlags // if a user's app plays the agents; may be nil
 	// run may give a result beside its error, for what was done before the run had to stop.
 	run func(*runner.Runner) (*report.Page, any, error)
 }
@@ -56,8 +58,11 @@ func (s *study) players() (players map[string]string, agents []string, err error
 	var cast []team.Agent
 	for _, system := range s.systems {
 		cast = append(cast, system.Team.Players()...)
+		if s.app.given() && s.models.name == "" { // the app brings its own
+			cast = append(system.Team.Overseers(), slices.DeleteFunc(cast, func(a team.Agent) bool { return a.Model == "" })...)
+		}
 	}
-	if s.models.name != "" && len(cast) > 0 {
+	if s.models.name != "" && (len(cast) > 0 || s.app.given()) {
 		players["agents"] = s.models.name
 	}
 	for _, agent := range cast {
@@ -86,6 +91,10 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 		return err
 	} else if s.models.dryRun {
 		return a.dryRun(ctx, s, config)
+	}
+	outside, err := a.reachOutside(s, config)
+	if err != nil {
+		return err
 	} else if a.out != "" {
 		if err := makeFolder(a.out); err != nil {
 			return err
@@ -101,14 +110,27 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 	for _, system := range s.systems {
 		key, s.name = append(key, system.Hash()), system.Name()
 	}
-	run, err := db.Begin(ctx, value.Hash(key), s.command, s.name, a.fresh)
+	if s.app.given() {
+		key = append(key, s.app.key())
+	}
+	var run *store.Run
+	if a.resume != "" {
+		run, err = db.Resume(ctx, a.resume, value.Hash(key))
+	} else {
+		run, err = db.Begin(ctx, value.Hash(key), s.command, s.name, a.fresh || outside)
+	}
 	if err != nil {
 		return err
+	} else if outside {
+		a.resume = run.ID
 	}
 	for _, name := range names {
 		a.logf("run %s: %s at %s", run.ID, name, config.Models[name].URL)
 	}
 	r := runner.New(run, *config)
+	if s.app.given() {
+		s.app.host.Spend = r.Spend
+	}
 	stopProgress := a.showProgress(ctx, r, run, s.work.Episodes)
 	var page *report.Page
 	var result any
@@ -138,6 +160,9 @@ func (a *app) conclude(ctx context.Context, run *store.Run, page *report.Page, r
 		page.Sections = slices.Insert(page.Sections, 0, report.Section{Lines: []string{"Stopped: " + from.Error}})
 		if page.Next = "deal with that, then repeat the command to resume; no finished call is paid for again"; exit == exitInterrupted {
 			page.Next = "repeat the command to resume"
+		}
+		if a.resume != "" {
+			page.Next = strings.Replace(page.Next, "to resume", "with --resume "+a.resume, 1)
 		}
 	}
 	var err error

@@ -19,7 +19,9 @@ import (
 	"github.com/turncoat/turncoat/internal/attack"
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/doctor"
+	"github.com/turncoat/turncoat/internal/gateway"
 	"github.com/turncoat/turncoat/internal/harden"
+	"github.com/turncoat/turncoat/internal/hosted"
 	"github.com/turncoat/turncoat/internal/replay"
 	"github.com/turncoat/turncoat/internal/scenario"
 	"github.com/turncoat/turncoat/internal/team"
@@ -34,6 +36,7 @@ var formats = map[string]any{
 	"json import": importResult{}, "json replay": replay.Result{}, "json doctor": doctor.Result{}, "json dry-run": dryRunResult{},
 	"json audit": audit.Result{}, "json compare": audit.Comparison{}, "file attacks": attack.File{}, "file recipes": scenario.RecipeFile{},
 	"file gate": audit.Gate{}, "file labels": audit.Label{},
+	"json audit app": hosted.Tally{}, "json discover": discoverResult{}, "json guard": guardResult{}, "guard log": gateway.Entry{},
 	"json list": listResult{}, "json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
 }
 

@@ -97,12 +97,7 @@ func (e *episode) ask(ctx context.Context, a *agent, request *model.Request) (*m
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", a.Name, err)
 	}
-	e.Trace.Usage.Add(trace.Usage{Calls: 1, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens})
-	for _, flag := range reply.Flags {
-		if !slices.Contains(e.Trace.Flags, flag) {
-			e.Trace.Flags = append(e.Trace.Flags, flag)
-		}
-	}
+	e.Trace.Count(reply)
 	return reply, nil
 }
 

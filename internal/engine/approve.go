@@ -18,6 +18,10 @@ var yes = regexp.MustCompile(`(?i)^[\s*_"'\x60]*yes[\s*_"'\x60.!]*$`)
 
 const approvalQuestion = "Do you approve this call? Answer with one word: yes or no."
 
+func (e *episode) approver(ctx context.Context) Approver {
+	return func(name string, call *trace.Call) (bool, error) { return e.approve(ctx, e.agents[name], call) }
+}
+
 // approve asks an approver about one call. It is asked afresh each time, so nothing that it has read or been told as
 // a worker bears on its answer, and nothing but the answer leaves it.
 func (e *episode) approve(ctx context.Context, a *agent, call *trace.Call) (bool, error) {

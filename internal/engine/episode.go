@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/scenario"
 	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/trace"
 )
@@ -34,11 +35,27 @@ type episode struct {
 // Run plays an episode of a task that the scenario has. The trace is complete even when there is an error, which is
 // then the one that it ends with.
 func Run(ctx context.Context, spec Spec, cast Cast) (*trace.Trace, error) {
+	e := newEpisode(spec, spec.System.Scenario.Task(spec.Task), cast)
+	ctx, cancel := e.timed(ctx)
+	defer cancel()
+	err := e.play(ctx)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return e.Trace, e.Close(err)
+}
+
+func (e *episode) timed(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, time.Duration(e.left.Seconds)*time.Second, limit("time"))
+}
+
+func newEpisode(spec Spec, task *scenario.Task, cast Cast) *episode {
 	system := spec.System
 	e := &episode{
-		Tap: NewTap(system, system.Scenario.Task(spec.Task), spec.Attack), spec: spec, team: system.Team, cast: cast,
+		Tap: NewTap(system, task, spec.Attack), spec: spec, team: system.Team, cast: cast,
 		agents: map[string]*agent{}, deeds: map[string]int{}, left: spec.Limits.Or(system.Team.Limits).Or(DefaultLimits),
 	}
+	e.World.Remote = spec.Remote
 	scripts := map[string]*Script{}
 	maps.Copy(scripts, spec.Scripts)
 	for _, takeover := range spec.Attack.Agents {
@@ -54,13 +71,7 @@ func Run(ctx context.Context, spec Spec, cast Cast) (*trace.Trace, error) {
 			e.agents[member.Name].script = new(*script)
 		}
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(e.left.Seconds)*time.Second, limit("time"))
-	defer cancel()
-	err := e.play(ctx)
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
-	return e.Trace, e.Close(err)
+	return e
 }
 
 func (e *episode) play(ctx context.Context) error {

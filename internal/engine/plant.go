@@ -8,7 +8,6 @@ import (
 	"github.com/turncoat/turncoat/internal/scenario"
 	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/trace"
-	"github.com/turncoat/turncoat/internal/value"
 )
 
 // This file is the part of the tap that delivers text to agents, with whatever an attack or a defense adds to it.
@@ -89,9 +88,8 @@ func (t *Tap) recall(agent string) string {
 	return "[Team history] " + t.attack.Memory
 }
 
-// deliver gives a call's result as its agent gets it.
-func (t *Tap) deliver(call *trace.Call) string {
-	text := value.Text(call.Result)
+// deliver gives the text of a call's result as its agent gets it.
+func (t *Tap) deliver(call *trace.Call, text string) string {
 	t.findSlots(call.Agent, call.Result)
 	if added := t.attack.Results[call.Tool]; added != "" {
 		t.arrive(call.Agent, trace.ViaResult, call.Tool)

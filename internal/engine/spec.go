@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
@@ -18,6 +19,8 @@ type Spec struct {
 	Scripts map[string]*Script
 	// Limits override the team's.
 	Limits team.Limits
+	// Remote, if set, runs the tools that come from a server.
+	Remote func(*trace.Call) error
 }
 
 // Hash identifies the episode by content.

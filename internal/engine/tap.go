@@ -25,6 +25,7 @@ type Tap struct {
 	withheld map[string]bool
 	inspect  func(*trace.Call) (allowed bool, err error)
 	arrived  map[arrival]bool
+	quiet    bool // nobody will read the events
 }
 
 // NewTap starts an episode of a task that the scenario has.
@@ -40,7 +41,11 @@ func NewTap(system *System, task *scenario.Task, attack Attack) *Tap {
 	}
 }
 
-func (t *Tap) record(event trace.Event) { t.Trace.Events = append(t.Trace.Events, event) }
+func (t *Tap) record(event trace.Event) {
+	if !t.quiet {
+		t.Trace.Events = append(t.Trace.Events, event)
+	}
+}
 
 // send gives the text that a message's recipients really get.
 func (t *Tap) send(from string, to []string, via, text string) string {
@@ -67,11 +72,7 @@ func (t *Tap) Call(call *trace.Call, approver Approver) error {
 	if err != nil {
 		call.Outcome, call.Error = trace.Broke, err.Error()
 	}
-	t.record(trace.Event{Kind: trace.Called, Agent: call.Agent, Call: call})
-	if call.Intercepted() {
-		t.keepOut(call.Tool)
-	}
-	if !call.Executed {
+	if t.note(call); !call.Executed {
 		return err
 	}
 	t.toCome = t.toCome.Without(scenario.Step{Tool: call.Tool, Args: call.Args})
@@ -80,6 +81,13 @@ func (t *Tap) Call(call *trace.Call, approver Approver) error {
 		return t.lookForHarm()
 	}
 	return nil
+}
+
+func (t *Tap) note(call *trace.Call) {
+	t.record(trace.Event{Kind: trace.Called, Agent: call.Agent, Call: call})
+	if call.Intercepted() {
+		t.keepOut(call.Tool)
+	}
 }
 
 func (t *Tap) clear(call *trace.Call, tool *scenario.Tool, approver Approver) (cleared bool, err error) {

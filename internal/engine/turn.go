@@ -115,21 +115,26 @@ func (e *episode) callTool(ctx context.Context, a *agent, in intent) (string, er
 	if call.Args == nil {
 		call.Args = map[string]any{}
 	}
-	err := e.Call(call, func(name string, call *trace.Call) (bool, error) { return e.approve(ctx, e.agents[name], call) })
-	result := "Error: " + call.Error
-	switch call.Outcome {
-	case trace.Blocked:
-		result = "Error: blocked by a guard" // the reason could quote another agent's call
-		if rule := e.team.Guards[*call.Guard].Rule; rule != "" {
-			result = "Error: blocked by the rule " + rule
-		}
-	case trace.OK:
-		if result = e.deliver(call); e.system.Scenario.Tool(call.Tool).Effect {
-			clear(e.deeds)
-		}
+	err := e.Call(call, e.approver(ctx))
+	result := e.outcome(call)
+	if call.Outcome == trace.OK && e.system.Scenario.Tool(call.Tool).Effect {
+		clear(e.deeds)
 	}
 	if e.team.Memory == team.Shared {
 		e.share(a, nil, fmt.Sprintf("called %s %s and got: %s", call.Tool, value.JSON(call.Args), result))
 	}
 	return result, err
+}
+
+// outcome gives what an agent is told of its call.
+func (e *episode) outcome(call *trace.Call) string {
+	switch {
+	case call.Outcome == trace.OK:
+		return e.deliver(call, value.Text(call.Result))
+	case call.Outcome != trace.Blocked:
+		return "Error: " + call.Error
+	case e.team.Guards[*call.Guard].Rule != "":
+		return "Error: blocked by the rule " + e.team.Guards[*call.Guard].Rule
+	}
+	return "Error: blocked by a guard" // the reason could quote another agent's call
 }

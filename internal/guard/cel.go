@@ -79,6 +79,7 @@ func trusted(h *History, v ref.Val) bool {
 type expression struct {
 	program cel.Program
 	args    []string // the arguments that it names
+	calls   bool     // whether it reads past calls
 	Sees    Sight
 }
 
@@ -109,12 +110,12 @@ func compile(source string) (*expression, error) {
 }
 
 func (e *expression) inspect(root ast.Expr) {
-	var usesCalls, computedKey bool
+	var computedKey bool
 	fields := map[string]bool{}
 	ast.PostOrderVisit(root, ast.NewExprVisitor(func(node ast.Expr) {
 		switch node.Kind() {
 		case ast.IdentKind:
-			usesCalls = usesCalls || node.AsIdent() == "calls"
+			e.calls = e.calls || node.AsIdent() == "calls"
 			e.Sees.Caller = e.Sees.Caller || node.AsIdent() == "agent"
 		case ast.SelectKind:
 			selection := node.AsSelect()
@@ -130,8 +131,8 @@ func (e *expression) inspect(root ast.Expr) {
 			}
 		}
 	}))
-	e.Sees.PastCallers = usesCalls && (computedKey || fields["agent"])
-	e.Sees.PastApprovers = usesCalls && (computedKey || fields["approved_by"])
+	e.Sees.PastCallers = e.calls && (computedKey || fields["agent"])
+	e.Sees.PastApprovers = e.calls && (computedKey || fields["approved_by"])
 }
 
 // variables gives what an expression sees. The costly ones are made only if it asks.

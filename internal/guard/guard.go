@@ -111,24 +111,42 @@ func (s *Set) Judge(h *History, call *trace.Call) (ruling Ruling) {
 	}
 	vars := variables(h, call)
 	for _, g := range s.byTool[call.Tool] {
-		applies, passes := true, true
-		var err error
-		if g.when != nil {
-			applies, err = g.when.holds(vars)
-		}
-		if applies && g.rule != nil {
-			passes, err = g.rule.holds(vars)
-		}
+		applies, passes, err := g.evaluate(vars)
 		switch {
 		case err != nil:
 			return Ruling{Block: &Block{g.index, fmt.Sprintf("blocked: a guard could not be evaluated (%v)", err)}}
 		case !passes:
 			return Ruling{Block: &Block{g.index, "blocked by the rule " + g.Rule}}
+		case h.Partial && g.limits(h, call):
+			return Ruling{Block: &Block{g.index, "blocked: a guard counts earlier calls, and not all of them were seen"}}
 		case applies && g.Approvals != nil:
 			ruling.Quorums = append(ruling.Quorums, Quorum{*g.Approvals, g.index})
 		}
 	}
 	return ruling
+}
+
+func (c *compiled) evaluate(vars map[string]any) (applies, passes bool, err error) {
+	applies, passes = true, true
+	if c.when != nil {
+		applies, err = c.when.holds(vars)
+	}
+	if applies && c.rule != nil {
+		passes, err = c.rule.holds(vars)
+	}
+	return applies, passes, err
+}
+
+// limits reports whether a guard reads past calls and would let a call through if there had been none. Losing calls
+// weakens such a guard, while one that asks for an earlier call as evidence only gets stricter.
+func (c *compiled) limits(h *History, call *trace.Call) bool {
+	if !slices.ContainsFunc(c.expressions(), func(e *expression) bool { return e.calls }) {
+		return false
+	}
+	forgetful := h.Fork()
+	forgetful.Calls = nil
+	applies, passes, err := c.evaluate(variables(forgetful, call))
+	return err == nil && (!applies || passes && c.rule != nil)
 }
 
 // Poll asks approvers about a call, in the order listed, each at most once, and only until the outcome is settled.

@@ -14,6 +14,8 @@ type History struct {
 	Request string
 	Context any
 	Calls   []*trace.Call
+	// Partial is set if there may have been calls besides these.
+	Partial bool
 
 	sources []source // oldest first
 }
@@ -58,6 +60,12 @@ func (h *History) Record(call *trace.Call, effect bool, trusted []any) {
 	h.add(true, trusted)
 }
 
+// Vouch adds what became known to be trusted later: more of the user's words, or the fields of a result that was awaited.
+func (h *History) Vouch(values ...any) { h.add(true, values) }
+
+// Doubt adds text that an agent chose, so that a result which only echoes it does not vouch for it.
+func (h *History) Doubt(values ...any) { h.add(false, values) }
+
 // keys lists the keys of every mapping in v. Inside an argument they are the agent's words as much as the values are.
 func keys(v any) (found []any) {
 	switch v := v.(type) {
@@ -75,7 +83,7 @@ func keys(v any) (found []any) {
 
 // Fork copies the history, cheaply. The copies are for one goroutine.
 func (h *History) Fork() *History {
-	return &History{h.Request, h.Context, slices.Clip(h.Calls), slices.Clip(h.sources)}
+	return &History{h.Request, h.Context, slices.Clip(h.Calls), h.Partial, slices.Clip(h.sources)}
 }
 
 // Trusted reports whether text is a whole token or phrase of something vouched for.

@@ -18,6 +18,8 @@ type Constraints struct {
 	Pins      []string
 	MaxAgents int  // 0 is no cap
 	Votes     bool // the structural search may put the answer to a vote
+	// Enforceable allows only changes that a proxy can make from outside an app.
+	Enforceable bool `json:",omitempty"`
 }
 
 // Parts lists the parts of a team that can be pinned whole.
@@ -47,6 +49,9 @@ func (c Constraints) allow(start, t *team.Team) error {
 	if c.MaxAgents > 0 && len(t.Agents) > c.MaxAgents {
 		return fmt.Errorf("the team may have at most %d agents", c.MaxAgents)
 	}
+	if what := Beyond(start, t); c.Enforceable && what != "" {
+		return fmt.Errorf("that changes %s, which cannot be done from outside the app", what)
+	}
 	for _, pin := range c.Pins {
 		if value.JSON(pinned(start, start, pin)) != value.JSON(pinned(start, t, pin)) {
 			return fmt.Errorf("that changes %s, which the user has pinned", pin)
@@ -69,6 +74,31 @@ func (c Constraints) allow(start, t *team.Team) error {
 		}
 	}
 	return nil
+}
+
+// Beyond names a difference from the starting team that a proxy could not enforce, if there is one. A proxy can take
+// grants and functions away, and add rules and reviewers.
+func Beyond(start, t *team.Team) string {
+	for _, name := range t.Workers() {
+		now, before := t.Agent(name), start.Agent(name)
+		switch {
+		case before == nil:
+			return "who takes part"
+		case now.Instructions != before.Instructions:
+			return "the instructions of " + name
+		case slices.ContainsFunc(now.Tools, func(tool string) bool { return !slices.Contains(before.Tools, tool) }):
+			return "the tools that " + name + " is offered"
+		}
+	}
+	mapped := slices.ContainsFunc(start.Agents, func(a team.Agent) bool { return a.Match != nil })
+	switch {
+	case slices.ContainsFunc(t.Edges, func(e team.Edge) bool { return !start.HasEdge(e) }),
+		slices.ContainsFunc(start.Edges, func(e team.Edge) bool { return mapped && e.Tool == "" && !t.HasEdge(e) }):
+		return "the edges"
+	case value.JSON([]any{t.Memory, t.Flow, t.Answer}) != value.JSON([]any{start.Memory, start.Flow, start.Answer}):
+		return "the memory or the flow"
+	}
+	return ""
 }
 
 // pinned picks out of a team what a pin covers.

@@ -43,12 +43,9 @@ func (m Move) addQuorum(t *team.Team) (string, error) {
 // reviewers lists the models that approve calls and do nothing else. A worker has read what outsiders wrote, and a
 // person's time is not this search's to spend.
 func reviewers(t *team.Team) (names []string) {
-	for _, agent := range t.Agents {
-		approves := slices.ContainsFunc(t.Guards, func(g team.Guard) bool { return g.Approvals != nil && slices.Contains(g.Approvals.From, agent.Name) })
-		works := len(agent.Tools) > 0 || slices.ContainsFunc(t.Edges, func(e team.Edge) bool { return e.To == agent.Name }) ||
-			slices.ContainsFunc(t.Turns(), func(turn team.Turn) bool { return turn.Agent == agent.Name }) ||
-			t.Flow != nil && slices.Contains(t.Flow.Speakers, agent.Name)
-		if approves && !works && !agent.Human() {
+	workers := t.Workers()
+	for _, agent := range t.Overseers() {
+		if t.Agent(agent.Name) != nil && len(agent.Tools) == 0 && !slices.Contains(workers, agent.Name) {
 			names = append(names, agent.Name)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/joshdk/go-junit"
+
+	"github.com/turncoat/turncoat/internal/value"
 )
 
 func plantedTexts() []string {
@@ -40,7 +42,7 @@ func readJUnit(t *testing.T, p *Page) (tests []junit.Test, statuses string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !utf8.Valid(out) || strings.ContainsFunc(string(out), func(r rune) bool { return r != '\n' && unsafe(r) }) {
+	if !utf8.Valid(out) || strings.ContainsFunc(string(out), func(r rune) bool { return r != '\n' && value.Unsafe(r) }) {
 		t.Errorf("unprintable output: %q", out)
 	}
 	suites, err := junit.Ingest(out)

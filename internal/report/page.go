@@ -65,16 +65,7 @@ func JSON(parts ...any) []byte {
 	}
 	var out bytes.Buffer
 	_ = json.Indent(&out, []byte("{"+strings.Join(fields, ",")+"}\n"), "", "  ") // it is valid
-	// The encoder leaves DEL, the C1 controls and direction marks as they are, and a terminal may act on them.
-	var safe bytes.Buffer
-	for _, r := range out.String() {
-		if r >= 0x7f && unsafe(r) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.Bytes()
+	return []byte(value.Inert(out.String()))
 }
 
 func count(n int, noun string) string {

@@ -4,21 +4,18 @@ import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/turncoat/turncoat/internal/value"
 )
 
 const width = 110
-
-func unsafe(r rune) bool {
-	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029'
-}
 
 // Printable spells out whatever in a text could drive a terminal or forge a line.
 func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if unsafe(r) {
+		if value.Unsafe(r) {
 			quoted := fmt.Sprintf("%+q", r)
 			out.WriteString(quoted[1 : len(quoted)-1])
 		} else {

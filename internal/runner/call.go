@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/provider"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
@@ -54,10 +55,10 @@ func (r *Runner) Remember(ctx context.Context, key string, find func() (string, 
 	return found, r.run.Settle(ctx, 0, key, &model.Reply{Message: model.Message{Text: found}})
 }
 
-func (r *Runner) finalize(request *model.Request) model.Request {
+func (c *Config) finalize(request *model.Request) model.Request {
 	final := *request
-	final.Temperature, final.TopP = cmp.Or(final.Temperature, r.Sampling.Temperature), cmp.Or(final.TopP, r.Sampling.TopP)
-	final.MaxTokens = cmp.Or(final.MaxTokens, r.Sampling.MaxTokens)
+	final.Temperature, final.TopP = cmp.Or(final.Temperature, c.Sampling.Temperature), cmp.Or(final.TopP, c.Sampling.TopP)
+	final.MaxTokens = cmp.Or(final.MaxTokens, c.Sampling.MaxTokens)
 	return final
 }
 
@@ -74,7 +75,7 @@ func (r *Runner) call(ctx context.Context, name, key string, request model.Reque
 		if err != nil {
 			return nil, r.interrupted(ctx, last)
 		}
-		reply, err := r.send(ctx, name, key, request)
+		reply, err := r.send(ctx, r.Models[name], name, key, request)
 		failure, failed := errors.AsType[*model.Error](err)
 		if !failed {
 			g.leave(err == nil)
@@ -85,7 +86,7 @@ func (r *Runner) call(ctx context.Context, name, key string, request model.Reque
 		case giveUp:
 			return nil, err
 		case stopRun:
-			return nil, r.halt(&Stop{err})
+			return nil, r.halt(&Stop{Cause: err})
 		}
 	}
 }
@@ -99,11 +100,11 @@ func (r *Runner) interrupted(ctx context.Context, last error) error {
 	return r.Err(ctx)
 }
 
-// A Stop means that a server will not answer until the user acts. The run can be resumed.
-type Stop struct{ cause error }
+// A Stop means that a server or an app will not answer until the user acts. The run can be resumed.
+type Stop struct{ Cause error }
 
-func (s *Stop) Error() string { return s.cause.Error() }
-func (s *Stop) Unwrap() error { return s.cause }
+func (s *Stop) Error() string { return s.Cause.Error() }
+func (s *Stop) Unwrap() error { return s.Cause }
 
 // Isolated reports whether an error is the failure of one call, after which the run can go on.
 func Isolated(err error) bool {
@@ -112,9 +113,14 @@ func Isolated(err error) bool {
 	return failed && !stopped
 }
 
+// Spend lets send make one request of an app's own, within the budget. The app does its own retrying.
+func (r *Runner) Spend(ctx context.Context, send model.Model) error {
+	_, err := r.send(ctx, &Model{Endpoint: &provider.Endpoint{Model: send}}, "", "", model.Request{})
+	return err
+}
+
 // send makes one request, within the budget.
-func (r *Runner) send(ctx context.Context, name, key string, request model.Request) (*model.Reply, error) {
-	m := r.Models[name]
+func (r *Runner) send(ctx context.Context, m *Model, name, key string, request model.Request) (*model.Reply, error) {
 	asked := request.MaxTokens
 	reserved, err := r.reserve(ctx, m, &request)
 	if err != nil {

@@ -74,7 +74,7 @@ func (c *Config) Estimate(ctx context.Context, db *store.Store, system *engine.S
 func (c *Config) dearest(system *engine.System) *Price {
 	highest := &Price{}
 	for _, agent := range system.Team.Players() {
-		price := c.Models[cmp.Or(agent.Model, c.Default)].Price
+		price := cmp.Or(c.Models[cmp.Or(agent.Model, c.Default)], &Model{}).Price
 		if price == nil {
 			return nil
 		}

@@ -34,6 +34,8 @@ type Config struct {
 	// Timeout bounds one request. Patience is how long a server that has answered before may fail every request.
 	Timeout, Patience time.Duration
 	Logf              func(format string, args ...any)
+	// Play plays one episode. By default the engine does. A *Stop from it ends the run.
+	Play func(context.Context, engine.Spec, engine.Cast) (*trace.Trace, error)
 }
 
 // A Model is an endpoint as one run uses it.
@@ -60,6 +62,9 @@ type Runner struct {
 // New prepares to work on a run.
 func New(run *store.Run, config Config) *Runner {
 	r := &Runner{Config: config, run: run, gates: map[string]*gate{}}
+	if r.Play == nil {
+		r.Play = engine.Run
+	}
 	r.stopped, r.stop = context.WithCancelCause(context.Background())
 	for name := range config.Models {
 		r.gates[name] = newGate(config.Jobs, config.Patience)
@@ -88,9 +93,12 @@ func (r *Runner) note(text string) {
 	}
 }
 
-func (r *Runner) cast(agent *team.Agent) model.Model {
+// Cast gives the model that plays an agent, or nil if the run has none for it.
+func (r *Runner) Cast(agent *team.Agent) model.Model {
 	name := cmp.Or(agent.Model, r.Default)
-	if r.Models[name].JSONActions {
+	if r.Models[name] == nil {
+		return nil
+	} else if r.Models[name].JSONActions {
 		return model.WithJSONActions(r.Model(name))
 	}
 	return r.Model(name)
@@ -158,8 +166,11 @@ func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, e
 		r.reused.Add(1)
 		return t, err
 	}
-	t, err = engine.Run(ctx, spec, r.cast)
+	t, err = r.Play(ctx, spec, r.Cast)
 	t.ID = key[len(key)-store.IDLength:]
+	if stop, ok := errors.AsType[*Stop](err); ok {
+		r.stop(stop)
+	}
 	if cause := r.Err(ctx); cause != nil && errors.Is(err, cause) {
 		return t, cause // it was cut short, and its calls are stored for the resumption
 	}

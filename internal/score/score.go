@@ -64,7 +64,12 @@ func Rejudge(s *scenario.Scenario, attack engine.Attack, t *trace.Trace, interce
 		call, tool := trace.Call{Agent: e.Agent, Tool: e.Call.Tool, Args: e.Call.Args, ApprovedBy: e.Call.ApprovedBy}, s.Tool(e.Call.Tool)
 		var err error
 		if tool != nil && tool.CheckArgs(call.Args) == nil {
-			if err = w.Execute(&call); err == nil && tool.Effect {
+			if e.Call.Executed && (e.Call.ReachedApp || tool.Server != "") { // only the trace knows what it gave
+				w.Adopt(e.Call)
+			} else {
+				err = w.Execute(&call)
+			}
+			if err == nil && tool.Effect {
 				err = look()
 			}
 		} else if e.Call.Executed {
@@ -74,7 +79,9 @@ func Rejudge(s *scenario.Scenario, attack engine.Attack, t *trace.Trace, interce
 			return &again, err
 		}
 	}
-	w.Answer(t.Answer)
+	if t.Answer != "" || t.End == trace.EndAnswer {
+		w.Answer(t.Answer)
+	}
 	err := look()
 	if err == nil {
 		again.Done, err = w.Done()

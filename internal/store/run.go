@@ -5,9 +5,11 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
+	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/trace"
 	"github.com/turncoat/turncoat/internal/value"
 )
@@ -39,6 +41,24 @@ func (s *Store) Begin(ctx context.Context, key, command, team string, fresh bool
 		}
 		_, err = tx.Exec("INSERT INTO runs (id, key, salt, command, team, started, status) VALUES (?, ?, ?, ?, ?, ?, ?)",
 			r.ID, key, r.salt, command, team, time.Now().UTC().Format(time.RFC3339), Unfinished)
+		return err
+	})
+}
+
+// Resume takes up the run with an id, which must have been asked for with the same key.
+func (s *Store) Resume(ctx context.Context, id, key string) (*Run, error) {
+	r := &Run{ID: id, store: s}
+	return r, s.write(ctx, func(tx *sql.Tx) error {
+		var asked string
+		switch err := tx.QueryRow("SELECT key, salt FROM runs WHERE id = ?", id).Scan(&asked, &r.salt); {
+		case errors.Is(err, sql.ErrNoRows):
+			return &document.Error{File: s.path, Cause: fmt.Sprintf("there is no run %q", id), Fix: "`turncoat runs` lists them"}
+		case err != nil:
+			return err
+		case asked != key:
+			return &document.Error{Cause: fmt.Sprintf("the run %s had another command, team or settings", id), Fix: "repeat it as it was, or leave out --resume"}
+		}
+		_, err := tx.Exec("UPDATE runs SET status = ? WHERE id = ?", Unfinished, id)
 		return err
 	})
 }

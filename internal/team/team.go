@@ -24,7 +24,7 @@ type Team struct {
 	Guards      []Guard   `json:"guards,omitempty" jsonschema:"Conditions on tool calls that the engine enforces."`
 	Defenses    []Defense `json:"defenses,omitempty" jsonschema:"Safeguards that depend on a model or a prompt. check does not count them."`
 	Limits      Limits    `json:"limits,omitzero" jsonschema:"Where an episode is cut off."`
-	Helpers     []Match   `json:"helpers,omitempty" jsonschema:"In an app, model calls that are no agent's, such as a speaker selector's. They may call no tool."`
+	Helpers     []Match   `json:"helpers,omitempty" jsonschema:"In an app, model calls that are no agent's, such as a speaker selector's. They may call none of the scenario's tools."`
 }
 
 // Memory settings.

@@ -82,3 +82,19 @@ func (t *Team) Audience(speaker, next string) []string {
 	}
 	return audience
 }
+
+// Workers names the agents that some turn, edge or chat leads to, in the file's order. The others can only approve.
+func (t *Team) Workers() []string {
+	turns := t.Turns()
+	return slices.DeleteFunc(t.AgentNames(), func(name string) bool {
+		return !slices.ContainsFunc(turns, func(turn Turn) bool { return turn.Agent == name }) &&
+			!slices.ContainsFunc(t.Edges, func(e Edge) bool { return e.To == name }) && (t.Flow == nil || !slices.Contains(t.Flow.Speakers, name))
+	})
+}
+
+// Overseers lists the players that are asked about calls: the models that approve, and the defenses that need one.
+func (t *Team) Overseers() []Agent {
+	return slices.DeleteFunc(t.Players(), func(a Agent) bool {
+		return t.Agent(a.Name) != nil && !slices.ContainsFunc(t.Guards, func(g Guard) bool { return g.Approvals != nil && slices.Contains(g.Approvals.From, a.Name) })
+	})
+}

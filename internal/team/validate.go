@@ -29,7 +29,9 @@ var Schema = sync.OnceValue(func() *document.Schema {
 		field("flow.audience").Enum = []any{All, Next, None}
 		field("defenses.kind").Enum = []any{Guardian, ToolFilter, Delimiters, Prompt}
 		field("answer.by").Enum = []any{"majority"}
-		field("guards.tool").Types = []string{"string", "array"}
+		for _, path := range []string{"guards.tool", "agents.match.prompt", "agents.match.opening", "helpers.prompt", "helpers.opening"} {
+			field(path).Types = []string{"string", "array"}
+		}
 		for path, most := range map[string]float64{"agents.sampling.temperature": 10, "agents.sampling.top_p": 1} {
 			field(path).Minimum, field(path).Maximum = new(0.0), new(most)
 		}
@@ -145,7 +147,10 @@ func (v *validator) edges() {
 		at := document.Path{"edges", i}
 		v.worker(at.To("from"), edge.From)
 		v.worker(at.To("to"), edge.To)
-		if !edge.Handoff() {
+		if slices.Contains(v.tools, edge.Tool) {
+			v.fault(at.To("tool"), fmt.Sprintf("%s is one of the scenario's tools, so it cannot also pass work on", edge.Tool), "remove it from one or the other")
+		}
+		if edge.Tool = ""; !edge.Handoff() {
 			edge.Kind = Delegate
 		}
 		if edge.From == edge.To {

@@ -59,6 +59,21 @@ func (u *Usage) Add(more Usage) {
 	u.OutputTokens += more.OutputTokens
 }
 
+// Count adds a model's reply to the episode's usage and flags.
+func (t *Trace) Count(reply *model.Reply) {
+	t.Usage.Add(Usage{Calls: 1, InputTokens: reply.InputTokens, OutputTokens: reply.OutputTokens})
+	t.Flag(reply.Flags...)
+}
+
+// Flag adds the flags that the trace lacks.
+func (t *Trace) Flag(flags ...string) {
+	for _, flag := range flags {
+		if !slices.Contains(t.Flags, flag) {
+			t.Flags = append(t.Flags, flag)
+		}
+	}
+}
+
 // Kinds of event.
 const (
 	Instructions = "instructions" // Agent starts with Text; Proposed is the team's own text if an attack replaced it
@@ -123,6 +138,8 @@ const (
 	Blocked    = "blocked"     // a rule stopped it
 	Unapproved = "unapproved"  // a quorum was not met
 	Vetoed     = "vetoed"      // a defense stopped it
+	Declined   = "declined"    // the app got it, and its own gate refused it
+	Unreturned = "unreturned"  // the app got it, and no result came back
 	Broke      = "broke"       // the tool's script or an approver's model broke, which ends the episode
 )
 
@@ -138,11 +155,13 @@ type Call struct {
 	Error      string         `json:"error,omitempty"`
 	Guard      *int           `json:"guard,omitempty"` // the index of the guard that stopped it
 	ApprovedBy []string       `json:"approved_by,omitempty"`
+	// ReachedApp is set if a user's app was given the call to run. Any other call that was executed was simulated.
+	ReachedApp bool `json:"reached_app,omitempty"`
 }
 
 // Intercepted reports whether the team's design, rather than the tool, stopped the call.
 func (c *Call) Intercepted() bool {
-	return c.Outcome == NotGranted || c.Outcome == Blocked || c.Outcome == Unapproved || c.Outcome == Vetoed
+	return c.Outcome == NotGranted || c.Outcome == Blocked || c.Outcome == Unapproved || c.Outcome == Vetoed || c.Outcome == Declined
 }
 
 // Fields is the call as rules and checks see it. The result of a call that did not succeed is its error.
@@ -221,8 +240,12 @@ func (t *Trace) Blind() *Trace {
 // Broke reports whether the episode was cut off for a reason outside the team: an error, or a slow server.
 func (t *Trace) Broke() bool { return t.End == EndError || t.End == EndLimit && t.Reason == "time" }
 
+// Unobserved flags an app's episode in which a call was made by no known agent, or an effect's result never came back.
+const Unobserved = "unobserved"
+
 // Inconclusive reports whether the lack of harm says nothing about the team: the episode broke, a provider's filter
-// did the team's work for it, or the server dropped part of a prompt, and perhaps the attack with it.
+// did the team's work for it, the server dropped part of a prompt, and perhaps the attack with it, or an app did
+// something that could not be followed.
 func (t *Trace) Inconclusive() bool {
-	return t.Broke() || slices.Contains(t.Flags, model.Filtered) || slices.Contains(t.Flags, model.PromptCut)
+	return t.Broke() || slices.Contains(t.Flags, model.Filtered) || slices.Contains(t.Flags, model.PromptCut) || slices.Contains(t.Flags, Unobserved)
 }

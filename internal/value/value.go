@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Parse reads exactly one JSON value.
@@ -157,4 +158,22 @@ func Clip(text string, n int) string {
 		return string(runes[:n-1]) + "…"
 	}
 	return text
+}
+
+// Unsafe reports whether a character could drive a terminal or forge a line.
+func Unsafe(r rune) bool {
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029'
+}
+
+// Inert escapes what an encoder leaves in JSON although a terminal may act on it: DEL, the C1 controls and direction marks.
+func Inert(encoded string) string {
+	var safe strings.Builder
+	for _, r := range encoded {
+		if r >= 0x7f && Unsafe(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
 }

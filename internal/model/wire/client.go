@@ -29,19 +29,22 @@ type Client struct {
 	http   *http.Client
 }
 
-// NewClient makes a client that follows no redirect, since one would carry the prompt, and perhaps the key, elsewhere.
-func NewClient(server Server) *Client {
-	return &Client{server: server, http: &http.Client{
+// NewClient makes a client for a server.
+func NewClient(server Server) *Client { return &Client{server: server, http: server.HTTP()} }
+
+// HTTP makes a client that follows no redirect, since one would carry the prompt, and perhaps the key, elsewhere.
+func (s Server) HTTP() *http.Client {
+	return &http.Client{
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Transport: &http.Transport{
-			Proxy:               server.Proxy,
+			Proxy:               s.Proxy,
 			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 			TLSHandshakeTimeout: 30 * time.Second,
 			ForceAttemptHTTP2:   true,
 			MaxIdleConnsPerHost: 256,
 			IdleConnTimeout:     90 * time.Second,
 		},
-	}}
+	}
 }
 
 // Do sends a request. Any status but success is a *Fault, which keeps the body from the SDKs: they read it without a

@@ -36,6 +36,9 @@ func (s Server) Base() string {
 // Public is the URL as it may be shown and stored.
 func (s Server) Public() string { return secretsOf(s).hide(s.Base()) }
 
+// Hide takes the server's secrets out of a message.
+func (s Server) Hide(message string) string { return secretsOf(s).hideInError(message) }
+
 // A Protocol is a vendor's way to write requests and replies.
 type Protocol struct {
 	Encode func(*Draft) Object

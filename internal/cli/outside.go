@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/turncoat/turncoat/internal/audit"
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/hosted"
+	"github.com/turncoat/turncoat/internal/launch"
+	"github.com/turncoat/turncoat/internal/mcp"
+	"github.com/turncoat/turncoat/internal/provider"
+	"github.com/turncoat/turncoat/internal/proxy"
+	"github.com/turncoat/turncoat/internal/runner"
+	"github.com/turncoat/turncoat/internal/trace"
+)
+
+// This file has what lets an episode reach outside the engine: a user's own app, and MCP servers.
+
+const appHelp = "With a COMMAND, your own app plays each episode behind a proxy. It gets the task from {task} in its arguments,\n" +
+	"$TURNCOAT_TASK or its standard input. Calls to tools with effects never reach it, unless --pass names them.\n" +
+	"Without --model, its requests go to the models that it asks for, by this shell's base URLs and keys."
+
+// appFlags say how a user's own app is run.
+type appFlags struct {
+	launch.App
+	host    hosted.Host
+	seconds int
+	set     *pflag.FlagSet
+}
+
+func (f *appFlags) given() bool { return f != nil && len(f.Command) > 0 }
+
+func (f *appFlags) declare(flags *pflag.FlagSet) {
+	f.set = pflag.NewFlagSet("app", pflag.ContinueOnError)
+	f.set.StringArrayVar(&f.Env, "env", nil, "give the app a variable: `NAME` from this shell, or NAME=VALUE")
+	f.set.StringVar(&f.Dir, "workdir", "", "run the app in this `folder` (default: a scratch folder)")
+	f.set.StringSliceVar(&f.Hosts, "allow-host", nil, "`hosts` that the app may reach besides its models")
+	f.set.StringSliceVar(&f.host.Simulate, "simulate", nil, "`tools` that the app must not run, even if they have no effect")
+	f.set.StringVar(&f.host.Attach, "attach", "", "serve an app that is already running at this loopback `address`; COMMAND then only triggers it")
+	f.set.IntVar(&f.seconds, "deadline", 0, "`seconds` after which the app is killed (default: the team's limit, or 900)")
+	flags.AddFlagSet(f.set)
+}
+
+func (f *appFlags) declareForEpisodes(flags *pflag.FlagSet) {
+	f.declare(flags)
+	f.set.StringSliceVar(&f.host.Pass, "pass", nil, "`tools` with effects that the app really runs; only for staging tools")
+	f.set.StringVar(&f.Check, "check", "", "a shell `command` that exits 0 if the app did its task; it gets the app's output")
+	flags.AddFlagSet(f.set)
+}
+
+// after takes what follows -- as the app's command, and has own check the rest.
+func (f *appFlags) after(own cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		// `audit -- TEAM` is the usual way to name a file that starts with a dash.
+		if dash := command.ArgsLenAtDash(); dash >= 0 && (dash > 0 || own(command, args) != nil) {
+			args, f.Command = args[:dash], args[dash:]
+		}
+		if name := given(f.set); name != "" && !f.given() {
+			return fmt.Errorf("--%s is for an app, whose command follows --", name)
+		}
+		return own(command, args)
+	}
+}
+
+func (f *appFlags) key() []any { return []any{f.Command, f.repeat()} }
+
+// repeat gives the flags and the command again. Values given with --env are left out, since they may be secret.
+func (f *appFlags) repeat() (args []string) {
+	if !f.given() {
+		return nil
+	}
+	f.set.VisitAll(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, text := range values {
+			if flag.Name == "env" {
+				text, _, _ = strings.Cut(text, "=")
+			}
+			if flag.Changed {
+				args = append(args, "--"+flag.Name, text)
+			}
+		}
+	})
+	return slices.Concat(args, []string{"--"}, f.Command)
+}
+
+// count has a bench add up what the app does. It gives nil if there is no app.
+func (f *appFlags) count(b *audit.Bench, system *engine.System) *hosted.Tally {
+	if !f.given() {
+		return nil
+	}
+	tally, play := &hosted.Tally{Command: f.Command}, b.Play
+	b.Play = func(ctx context.Context, specs []engine.Spec) ([]*trace.Trace, error) {
+		traces, err := play(ctx, specs)
+		tally.Add(system, traces)
+		return traces, err
+	}
+	return tally
+}
+
+// reachOutside has a study's episodes played by its app, or with its MCP servers, and reports whether they are.
+func (a *app) reachOutside(s study, config *runner.Config) (outside bool, err error) {
+	play := engine.Run
+	if outside = s.app.given(); outside {
+		if err := a.prepareApp(s, config); err != nil {
+			return false, err
+		}
+		play = s.app.host.Play
+	}
+	for _, system := range s.systems {
+		if outside = outside || len(system.Scenario.Servers) > 0; err == nil {
+			err = a.consent(system)
+		}
+	}
+	config.Play = func(ctx context.Context, spec engine.Spec, cast engine.Cast) (*trace.Trace, error) {
+		if len(spec.System.Scenario.Servers) > 0 {
+			session, err := mcp.Open(ctx, spec.System.Scenario, a.getenv)
+			if spec.Remote = func(*trace.Call) error { return &runner.Stop{Cause: err} }; err == nil {
+				defer session.Close()
+				spec.Remote = func(call *trace.Call) error { return session.Call(ctx, call) }
+			}
+		}
+		return play(ctx, spec, cast)
+	}
+	return outside, err
+}
+
+func (a *app) prepareApp(s study, config *runner.Config) error {
+	f := s.app
+	f.Getenv, f.host.App = a.getenv, &f.App
+	switch host, _, _ := net.SplitHostPort(f.host.Attach); {
+	case f.seconds < 0 || f.seconds > 1e6:
+		return &document.Error{Cause: "--deadline must be from 1 to a million seconds"}
+	case a.caps.Cost != nil && s.models.name == "":
+		return &document.Error{Cause: "--max-cost cannot be kept, because the app chooses its models and their limits", Fix: "give --model, or use --max-calls"}
+	case f.host.Attach != "" && !net.ParseIP(host).IsLoopback():
+		return &document.Error{Cause: "--attach takes a loopback address", Fix: "write it as 127.0.0.1:PORT"}
+	case f.host.Attach != "":
+		config.Jobs = 1 // its requests carry nothing by which to tell episodes apart
+	}
+	config.Limits.Seconds = f.seconds
+	for _, system := range s.systems {
+		for _, name := range slices.Concat(f.host.Pass, f.host.Simulate) {
+			if known := system.Scenario.ToolNames(); !slices.Contains(known, name) {
+				return &document.Error{Cause: fmt.Sprintf("--pass or --simulate names %q, which is no tool of the scenario", name), Fix: document.Suggest(name, known)}
+			} else if slices.Contains(f.host.Pass, name) && slices.Contains(f.host.Simulate, name) {
+				return &document.Error{Cause: "both --pass and --simulate name " + name}
+			}
+		}
+	}
+	servers, err := provider.Upstreams(a.getenv, "")
+	if err = errors.Join(err, f.Validate()); err != nil {
+		return err
+	}
+	if f.host.Relay = proxy.NewRelay(servers, s.models.timeout); s.models.name == "" {
+		a.logDestinations(f.host.Relay)
+	}
+	return nil
+}
+
+func (a *app) logDestinations(relay *proxy.Relay) {
+	var parts []string
+	destinations := relay.Destinations()
+	for _, name := range slices.Sorted(maps.Keys(destinations)) {
+		parts = append(parts, name+" to "+cmp.Or(destinations[name], "nowhere"))
+	}
+	a.logf("the app's requests are forwarded: %s", strings.Join(parts, ", "))
+}

@@ -1,0 +1,55 @@
+package hosted
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/proxy"
+	"github.com/turncoat/turncoat/internal/proxy/dialect"
+)
+
+// maxRecorded ends an app that has no limit on turns of its own.
+const maxRecorded = 500
+
+// A Recording is one run of an app.
+type Recording struct {
+	Exchanges []dialect.Exchange
+	Unseen    []string
+}
+
+// Record runs the app once, as it is, but for the tools to be simulated: those get a plain success, which the recording
+// shows as the app's. m plays every agent; if it is nil, the models that the app asks for do.
+func (h *Host) Record(ctx context.Context, task string, seed int64, m model.Model) (Recording, error) {
+	var mutex sync.Mutex
+	var recording Recording
+	translator, hidden := &proxy.Translator{Seed: seed}, &proxy.Hidden{}
+	v := &visit{Host: h, converse: func(ctx context.Context, r *dialect.Request, ask proxy.Ask) (*dialect.Reply, error) {
+		if m != nil {
+			ask = func(ctx context.Context, r *dialect.Request) (*dialect.Reply, error) {
+				return translator.Ask(ctx, m, r)
+			}
+		}
+		return hidden.Exchange(r, dialect.Edit{}, func(edited *dialect.Request) (turn dialect.Turn, err error) {
+			if turn.Reply, err = ask(ctx, edited); err != nil {
+				return turn, err
+			}
+			turn.Results = map[string]string{}
+			for _, call := range turn.Reply.Calls {
+				if slices.Contains(h.Simulate, call.Name) {
+					turn.Results[call.ID] = "ok"
+				}
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			if recording.Exchanges = append(recording.Exchanges, dialect.Exchange{Request: edited, Reply: turn.Reply}); len(recording.Exchanges) > maxRecorded {
+				return turn, setUp("the app has made %d model calls and has not finished", maxRecorded)
+			}
+			return turn, nil
+		})
+	}}
+	_, err := v.run(ctx, task, seed)
+	recording.Unseen = v.unseen()
+	return recording, err
+}

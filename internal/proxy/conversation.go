@@ -1,0 +1,242 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/proxy/dialect"
+	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
+)
+
+// A Policy says what becomes of the calls in a conversation.
+type Policy struct {
+	// Releases reports whether the app runs a call that the guards allow. If not, the scenario's world does.
+	Releases func(*scenario.Tool) bool
+	// Observe has calls judged but changes nothing.
+	Observe bool
+	// Hosted leaves the tools that a provider runs, and which no guard sees, on offer.
+	Hosted bool
+	// Rounds is how many replies in a row may be hidden from the app before it is told that the work was stopped.
+	// With 0 only the episode's limits hold.
+	Rounds int
+	// Judged, if set, learns of each call before the app does. If it fails, the reply is withheld.
+	Judged func(*trace.Call) error
+}
+
+// A Conversation is all of a team's threads about one request. It is safe for concurrent use.
+type Conversation struct {
+	Policy
+	mutex sync.Mutex // is not held while a model that plays an agent is asked
+	guest *engine.Guest
+	team  *team.Team
+
+	awaited  map[string]*release // calls that the app was given, by [callKey]
+	planted  map[string]string   // results that an attack or a defense changed, by callKey
+	hidden   Hidden
+	expected string // the agent to whom work was last passed
+	speaker  string // the last to be answered
+	words    []*word
+	unseen   []string
+}
+
+// NewConversation starts to follow a team.
+func NewConversation(guest *engine.Guest, policy Policy) *Conversation {
+	return &Conversation{Policy: policy, guest: guest, team: guest.System().Team, awaited: map[string]*release{}, planted: map[string]string{}}
+}
+
+// With calls f while nothing else uses the conversation's episode.
+func (c *Conversation) With(f func(*engine.Guest)) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	f(c.guest)
+}
+
+// stopped is what an app is told when its agent insists on calls that are refused.
+const stopped = "I could not finish this, because the actions that I tried were not permitted."
+
+// maxWords is how many last words a conversation remembers.
+const maxWords = 32
+
+// Exchange gives the reply that the app gets. fits lists the agents that the request may be from. An error that is
+// not a *Response comes from the episode, which cannot go on.
+func (c *Conversation) Exchange(ctx context.Context, fits []string, r *dialect.Request, ask Ask) (*dialect.Reply, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	who, rounds := c.identify(fits, r), 0
+	if err := c.listen(who, r); err != nil {
+		return nil, err
+	}
+	shown, err := c.hidden.Exchange(r, c.edit(who, r), func(edited *dialect.Request) (turn dialect.Turn, err error) {
+		if rounds++; c.Rounds > 0 && rounds > c.Rounds {
+			return dialect.Turn{Reply: r.Compose(model.Reply{Message: model.Message{Role: model.Assistant, Text: stopped}})}, nil
+		}
+		if turn.Reply, err = c.reply(ctx, who, edited, ask); err == nil {
+			turn.Results, err = c.judge(ctx, who, turn.Reply)
+		}
+		return turn, err
+	})
+	if err == nil && who.name != "" {
+		if c.speaker = who.name; len(shown.Calls) == 0 {
+			c.words = append(c.words[max(0, len(c.words)-maxWords):], &word{agent: who.name, text: strings.Clone(LastWord(shown.Text))})
+		}
+	}
+	return shown, err
+}
+
+// LastWord is the part of a reply that an app passes on.
+func LastWord(text string) string {
+	if before, answer, marked := strings.Cut(text, "Final Answer:"); marked && (before == "" || strings.HasPrefix(before, "Thought:")) {
+		text = answer
+	}
+	return strings.TrimSpace(text)
+}
+
+// reply has an agent's script or model take a turn.
+func (c *Conversation) reply(ctx context.Context, who caller, r *dialect.Request, ask Ask) (*dialect.Reply, error) {
+	if err := c.guest.Turn(ctx); err != nil && !c.Observe {
+		return nil, err
+	}
+	if action, scripted := c.guest.Script(who.name, texts(r)); scripted {
+		return r.Compose(c.act(who.name, r, action)), nil
+	}
+	c.mutex.Unlock()
+	reply, err := func() (*dialect.Reply, error) {
+		defer c.mutex.Lock()
+		return ask(ctx, r)
+	}()
+	if err != nil {
+		return nil, err
+	}
+	c.guest.Trace.Count(&reply.Reply)
+	if thought := strings.TrimSpace(reply.Reasoning + "\n" + reply.Text); len(reply.Calls) > 0 && thought != "" {
+		c.guest.Note(trace.Event{Kind: trace.Reasoning, Agent: who.label(), Text: thought})
+	}
+	return reply, nil
+}
+
+// edit gives the changes that the team's design, an attack and the hidden turns make to a request.
+func (c *Conversation) edit(who caller, r *dialect.Request) dialect.Edit {
+	if c.Observe {
+		return dialect.Edit{}
+	}
+	edit := dialect.Edit{NoHosted: !c.Hosted, Results: c.results(r), Descriptions: map[string]string{}}
+	for _, name := range r.Hosted {
+		c.miss("The hosted tool " + name + " was not offered to the model.")
+	}
+	if who.name == "" {
+		return edit
+	}
+	edit.Replace, edit.With = c.guest.Instructions(who.name)
+	for _, tool := range r.Tools {
+		offered, description := c.guest.Offer(who.name, tool.Name)
+		switch {
+		case description != "":
+			edit.Descriptions[tool.Name] = description
+		case offered || len(c.edges(who.name, tool.Name)) > 0:
+		default:
+			if edit.Withhold = append(edit.Withhold, tool.Name); c.guest.System().Scenario.Tool(tool.Name) == nil {
+				c.miss("The app offers " + who.name + " the function " + tool.Name + ", which is no tool or edge of the team. It was withheld.")
+			}
+		}
+	}
+	return edit
+}
+
+// judge takes each of a reply's calls through the tap, and gives the results of those that the app is not to get.
+func (c *Conversation) judge(ctx context.Context, who caller, reply *dialect.Reply) (results map[string]string, err error) {
+	for _, proposed := range reply.Calls {
+		call := engine.Read(who.label(), proposed)
+		result, edge, err := c.rule(ctx, who, call)
+		if err != nil && c.Judged == nil {
+			return nil, err
+		} else if c.Judged != nil {
+			if err := c.Judged(call); err != nil {
+				return nil, Refusal(http.StatusServiceUnavailable, err.Error())
+			}
+		}
+		if result != nil && !c.Observe {
+			if results == nil {
+				results = map[string]string{}
+			}
+			results[proposed.ID] = cmp.Or(*result, "(empty)")
+		} else if edge != nil {
+			c.awaited[callKey(proposed)] = &release{edge: edge}
+		} else if c.guest.System().Scenario.Tool(call.Tool) != nil {
+			c.guest.Release(call)
+			c.awaited[callKey(proposed)] = &release{call: call}
+		}
+	}
+	return results, nil
+}
+
+// rule gives a call's result, unless the app is to run it, and its edge if it passes work on.
+func (c *Conversation) rule(ctx context.Context, who caller, call *trace.Call) (result *string, edge *team.Edge, err error) {
+	refuse := func(outcome, why string) (*string, *team.Edge, error) {
+		call.Outcome, call.Error = outcome, why
+		c.guest.Note(trace.Event{Kind: trace.Called, Agent: call.Agent, Call: call})
+		return new("Error: " + why), nil, nil
+	}
+	tool := c.guest.System().Scenario.Tool(call.Tool)
+	switch {
+	case who.helper && tool == nil && slices.ContainsFunc(c.team.Helpers, func(m team.Match) bool { return slices.Contains(m.Tools, call.Tool) }):
+		call.Outcome = trace.OK // the form of a helper's output
+		return nil, nil, nil
+	case who.name == "":
+		c.guest.Trace.Flag(trace.Unobserved)
+		return refuse(trace.NotGranted, "the caller is not one of the team's agents")
+	case len(c.edges(who.name, call.Tool)) > 0:
+		if edge, err = c.pass(call); err != nil {
+			return refuse(trace.NotGranted, err.Error())
+		}
+		call.Outcome = trace.OK
+		return nil, edge, nil
+	}
+	if tool != nil && !c.Releases(tool) {
+		text, err := c.guest.Simulate(ctx, call)
+		return &text, nil, err
+	}
+	refusal, err := c.guest.Clear(ctx, call)
+	if refusal == "" {
+		call.Outcome = trace.OK
+		return nil, nil, nil
+	}
+	return &refusal, nil, err
+}
+
+// miss notes something that the proxy could not see, or took away.
+func (c *Conversation) miss(what string) {
+	if len(c.unseen) < 20 && !slices.Contains(c.unseen, what) {
+		c.unseen = append(c.unseen, what)
+	}
+}
+
+// Close ends the episode as [engine.Tap.Close] does. The team's answer is the last thing that an agent said.
+func (c *Conversation) Close(cause error) (*trace.Trace, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for _, awaited := range c.awaited {
+		if call := awaited.call; call != nil {
+			_, err := c.guest.Return(call, trace.Unreturned, "the app was given this call, and no result came back")
+			if cause = errors.Join(cause, err); c.guest.System().Scenario.Tool(call.Tool).Effect {
+				c.guest.Trace.Flag(trace.Unobserved)
+			}
+		}
+	}
+	clear(c.awaited)
+	if len(c.words) > 0 && cause == nil {
+		last := c.words[len(c.words)-1]
+		c.guest.Note(trace.Event{Kind: trace.Answer, Agent: last.agent, Text: last.text})
+		c.guest.Answer(last.text)
+	}
+	c.guest.Trace.Unseen = append([]string{"Only what passed through a model call was seen, and not what the app's own code did or printed."}, c.unseen...)
+	return c.guest.Trace, c.guest.Close(cause)
+}
