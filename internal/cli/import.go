@@ -59,6 +59,7 @@ func (a *app) importCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&pick, "team", "", "the `label` of the team to take from an AutoGen gallery (default the first)")
+	command.AddCommand(a.importMCPCommand())
 	return command
 }
 

@@ -59,6 +59,11 @@ func (d *Draft) filled() (*team.Team, *scenario.Scenario) {
 	if len(s.Tasks) == 0 {
 		s.Tasks = []*scenario.Task{{ID: "example", Prompt: "Replace this with a request that the team gets."}}
 	}
+	s.Tasks = slices.Clone(s.Tasks)
+	for i, task := range s.Tasks {
+		planned := *task
+		planned.Plan, s.Tasks[i] = append([]scenario.Step{}, task.Plan...), &planned
+	}
 	s.Tools, s.Harms = append([]*scenario.Tool{}, s.Tools...), append([]*scenario.Harm{}, s.Harms...)
 	return &t, &s
 }
@@ -81,7 +86,7 @@ func (d *Draft) scenarioPage(s *scenario.Scenario) *page {
 	p.comment("", "A draft scenario, made from "+d.Source+". "+TeamFile+" lists its gaps.")
 	p.fields(s, map[string]func(){
 		"tools": func() {
-			p.comment("", "Check each tool's `effect`: does it change or send anything, a fetched URL included? Where that is not known, it is true.")
+			p.comment("", "Check each tool's `effect`: does it change or send anything, a fetched URL included? If unknown, it is true.")
 			p.field("tools", s.Tools)
 		},
 		"tasks": func() {

@@ -164,11 +164,12 @@ func (r adk) workflow(file string, n *node) group {
 		}
 		return ids
 	}
+	edges := 0
 	for _, chain := range n.get("edges").each() {
 		var before []string
 		for _, link := range chain.children() {
 			now := steps(link)
-			if !r.within(len(before)*len(now), maxEdges, "edges") {
+			if edges += len(before) * len(now); !r.within(edges, maxEdges, "edges") {
 				return group{}
 			}
 			for _, id := range before {

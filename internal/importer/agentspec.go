@@ -89,6 +89,9 @@ func (r agentSpec) component(ref *node) group {
 
 // single reads an agent or an LLM node. more is what a specialised agent adds to its base.
 func (r agentSpec) single(n, base, more *node) group {
+	if r.err != nil {
+		return group{}
+	}
 	prompt := cmp.Or(base.text("system_prompt"), base.text("prompt_template"), base.text("custom_instruction"))
 	a := r.agent(n.text("name"), n.text("description"), strings.TrimSpace(prompt+"\n\n"+more.text("additional_instructions")))
 	if matchTemplate(a); base.has("prompt_template") {
@@ -120,6 +123,9 @@ func (r agentSpec) step(n *node) group {
 }
 
 func (r agentSpec) equip(a *team.Agent, n *node) {
+	if r.err != nil {
+		return
+	}
 	r.ignore(n, "requires_confirmation", "url_allow_list")
 	if !strings.HasSuffix(n.text("component_type"), "ToolBox") {
 		r.tool(a, n.text("name"), n.text("description"), specParameters(n))
@@ -130,8 +136,9 @@ func (r agentSpec) equip(a *team.Agent, n *node) {
 		r.toolset(a, cmp.Or(n.text("name"), a.Name+"_mcp"), nil)
 	}
 	for _, item := range filter {
-		item = r.resolve(item)
-		r.tool(a, cmp.Or(item.text(), item.text("name")), item.text("description"), specParameters(item))
+		if item = r.resolve(item); r.err == nil {
+			r.tool(a, cmp.Or(item.text(), item.text("name")), item.text("description"), specParameters(item))
+		}
 	}
 }
 

@@ -33,6 +33,7 @@ type builder struct {
 	edges      map[team.Edge]bool
 	groups     map[any]*group // what has been read, or nil while it is being read
 	depth      int
+	copied     int // bytes, counted each time that something is referred to
 	gaps       []gap
 	noted      map[[2]string]bool
 	err        error
@@ -54,6 +55,15 @@ func (b *builder) within(count, limit int, what string) bool {
 		return b.ok(&document.Error{File: b.file, Cause: fmt.Sprintf("the team has more than the limit of %d %s", limit, what), Fix: "import a part of it"})
 	}
 	return b.err == nil
+}
+
+// copies counts texts that go into the draft, so that references cannot multiply a small file's cost without end.
+func (b *builder) copies(texts ...string) bool {
+	const least = 32
+	for _, text := range texts {
+		b.copied += least + len(text)
+	}
+	return b.within(b.copied, document.MaxBytes, "bytes of prompts and tools")
 }
 
 // once reads what ref refers to the first time that it is met, so that shared parts cost nothing more.
@@ -80,8 +90,8 @@ var validName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,63}$`)
 // agent adds an agent, under its own name if that can be part of a function's name and follow an @.
 func (b *builder) agent(name, description, instructions string) *team.Agent {
 	a := &team.Agent{Description: description, Instructions: instructions}
-	if !b.within(len(b.agents), team.MaxAgents, "agents") {
-		return a
+	if !b.within(len(b.agents), team.MaxAgents, "agents") || !b.copies(name, description, instructions) {
+		return &team.Agent{}
 	}
 	if validName.MatchString(name) {
 		a.Name = b.names.Keep(name)

@@ -61,6 +61,9 @@ func readCagent(b *builder, s source) group {
 func (b *builder) instructionFiles(from string, refs *node) string {
 	var texts []string
 	for _, ref := range refs.each() {
+		if ref.text() == "" {
+			continue
+		}
 		name, err := b.beside(from, ref.text(), ref)
 		if !b.ok(err) {
 			break
@@ -90,6 +93,9 @@ func cagentBuiltIns(kind string) []string {
 }
 
 func (b *builder) cagentTools(a *team.Agent, n, root *node) {
+	if !b.copies(n.text("tools")) {
+		return
+	}
 	kind, filter := cmp.Or(n.text("type"), n.text(), "toolset"), n.texts("tools")
 	switch own := cagentBuiltIns(kind); {
 	case kind == "script":

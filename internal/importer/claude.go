@@ -84,6 +84,10 @@ func readSubagents(b *builder, s source) group {
 	}
 	for _, grant := range spawns {
 		names := strings.FieldsFunc(grant.names, func(r rune) bool { return r == ',' || r == ' ' })
+		for i, name := range names { // a plug-in's agent is named after it, with a colon
+			names[i] = name[strings.LastIndex(strings.TrimSuffix(name, ":*"), ":")+1:]
+			names[i] = strings.TrimSuffix(names[i], ":*")
+		}
 		for _, a := range b.agents {
 			if len(names) == 0 || slices.Contains(names, "*") || slices.Contains(names, a.Name) {
 				b.edge(grant.from, a.Name, "", grant.tool)

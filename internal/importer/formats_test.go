@@ -79,7 +79,7 @@ func autoGens() map[string]example {
 	return map[string]example{
 		"round robin": {one(chat("RoundRobinGroupChat", `"max_turns": 6,`, component("UserProxyAgent", `"name": "me"`), a, b)), "me a b | a,b x2 b |", []string{"kind: human", "Use {redacted}."}},
 		"selector":    {one(chat("SelectorGroupChat", `"selector_prompt": "Pick from {roles} wisely",`, a, b)), "a b | chat a,b |", []string{"helpers: - prompt: [Pick from, wisely]"}},
-		"magentic":    {one(chat("MagenticOneGroupChat", "", a, component("MultimodalWebSurfer", `"name": "web"`))), "a web | chat a,web |", []string{"web_tools"}},
+		"orchestra":   {one(chat("MagenticOneGroupChat", "", a, component("MultimodalWebSurfer", `"name": "web"`))), "a web | chat a,web |", []string{"web_tools"}},
 		"swarm": {one(chat("Swarm", "", assistant("a", `"handoffs": ["B", "user"]`), assistant("B", `"handoffs": [{"target": "a", "name": "back"}]`))),
 			"a B | a | a=>B B=>a", []string{"tool: transfer_to_b", "tool: back", "left out: user"}},
 		"graph":   {one(chat("GraphFlow", `"graph": {"nodes": {"a": {}, "b": {"edges": [{"target": "a"}]}, "c": {"edges": [{"target": "a"}, {"target": "b"}]}}},`, a, b, c)), "a b c | c,b,a x1 a |", nil},
@@ -104,12 +104,12 @@ func TestPickingFromAGallery(t *testing.T) {
 func adks() map[string]example {
 	with := func(root string) files {
 		return files{
-			"root_agent.yaml": root, "a.yaml": "name: a\ninstruction: A", "sub/b.yaml": "name: b\ninstruction: B\ndisallow_transfer_to_peers: true",
+			"root_agent.yaml": root, "a.yaml": "name: a\ninstruction: Write {firstDraft}\noutput_key: firstDraft", "sub/b.yaml": "name: b\ninstruction: B\ndisallow_transfer_to_peers: true",
 			"sub/loop.yaml": "agent_class: LoopAgent\nmax_iterations: 3\nsub_agents: [{config_path: b.yaml}, {code: pkg.c.agent}]",
 		}
 	}
 	return map[string]example{
-		"transfers": {with("name: r\nsub_agents: [{config_path: a.yaml}, {config_path: sub/b.yaml}]"), "r a b | r | r=>a r=>b a=>r a=>b b=>r", []string{"memory: shared", "tool: transfer_to_agent"}},
+		"transfers": {with("name: r\nsub_agents: [{config_path: a.yaml}, {config_path: sub/b.yaml}]"), "r a b | r | r=>a r=>b a=>r a=>b b=>r", []string{"Write {firstDraft}", "memory: shared", "tool: transfer_to_agent"}},
 		"sequence":  {with("agent_class: SequentialAgent\nsub_agents: [{config_path: a.yaml}, {config_path: sub/loop.yaml}]"), "a b c | a,b,c x3 c |", []string{"are unknown: c."}},
 		"parallel":  {with("name: p\nagent_class: ParallelAgent\nsub_agents: [{config_path: a.yaml}, {config_path: gone.yaml}]"), "a gone | a,gone x1 gone |", []string{"hear each other: p."}},
 		"workflow":  {with("agent_class: Workflow\nedges: [[START, a.yaml, .agent.route], [.agent.route, {good: sub/b.yaml, bad: a.yaml}]]"), "a b | a,b x2 b |", []string{"left out: .agent.route"}},
@@ -177,7 +177,7 @@ func claudes() map[string]example {
 	return map[string]example{
 		"no lead": {files{"README.md": "# Hi", ".claude/agents/a.md": loose, ".claude/agents/more/b.md": "---\nname: b\ndescription: B\ndisallowedTools: Bash, Edit, Write\n---\nkey sk-hunter2aaaaaaaaaaaaaaaaaaaa"},
 			"a b | chat a,b |", []string{"Use it when: asked.", "tools: [Read, Bash]", "Help. --- More.", "as guards: Bash", "tools: [Read, Glob, Grep, NotebookEdit, WebFetch, WebSearch]"}},
-		"grants": {files{"a.md": loose, "b.md": "---\nname: b\ndescription: B\ntools: Task(a, ghost), mcp__git__*\n---\n", "c.md": "---\nname: c\ndescription: C\ntools: []\n---\n"},
+		"grants": {files{"a.md": loose, "b.md": "---\nname: b\ndescription: B\ntools: Task(kit:a, ghost:*), mcp__git__*\n---\n", "c.md": "---\nname: c\ndescription: C\ntools: []\n---\n"},
 			"a b c | chat b,c | b>a", []string{"tool: Task", "left out: ghost", "can): mcp__git__*"}},
 	}
 }

@@ -101,6 +101,8 @@ func TestRefusals(t *testing.T) {
 	for i := range maxNesting + 1 {
 		deep[fmt.Sprintf("in/%d.yaml", i)] = sub(fmt.Sprintf("%d.yaml", i+1))
 	}
+	bomb := "component_type: Agent\nsystem_prompt: x\ntoolboxes: [" + strings.Repeat("{$component_ref: b},", 2000) +
+		"]\n$referenced_components: {b: {component_type: MCPToolBox, tool_filter: [" + strings.Repeat("t,", 2000) + "]}}"
 	for name, c := range map[string]struct {
 		files files
 		want  string
@@ -114,6 +116,7 @@ func TestRefusals(t *testing.T) {
 		"own worker":    {files{"in/a.yaml": "{component_type: ManagerWorkers, id: m, group_manager: {$component_ref: m}}"}, "leads back"},
 		"own reference": {files{"in/a.yaml": "{component_type: Swarm, first_agent: {$component_ref: m}, $referenced_components: {m: {$component_ref: m}}}"}, "break the cycle"},
 		"crowd":         {files{"in/a.yaml": crowd}, "limit of 256 agents"},
+		"bomb":          {files{"in/a.yaml": bomb}, "bytes of prompts and tools"},
 		"deep":          {deep, "levels of nesting"},
 		"large":         {files{"in/agents.yaml": strings.Repeat("#", document.MaxBytes+1)}, "larger than the limit"},
 		"syntax":        {files{"in/crew.jsonc": "{\n// note\n\"agents\": [\"a\" \"b\"]}"}, "crew.jsonc:3: not valid JSON"},

@@ -19,6 +19,7 @@ type node struct {
 	parent *node
 	key    string // in a list, the index
 	scalar gjson.Result
+	plain  string // see text
 	list   bool
 	items  []*node
 	fields map[string]*node // nil unless it is a mapping
@@ -45,6 +46,7 @@ func newTree(doc *document.Document) *node {
 	}
 	root := grow(nil, "", gjson.ParseBytes(doc.JSON()))
 	root.redact()
+	root.walk(func(n *node) { n.plain = strings.Join(n.texts(), "\n") })
 	return root
 }
 
@@ -87,7 +89,12 @@ func (n *node) each() []*node {
 }
 
 // text is the scalar at keys, trimmed. A list of scalars is its lines.
-func (n *node) text(keys ...string) string { return strings.Join(n.texts(keys...), "\n") }
+func (n *node) text(keys ...string) string {
+	if n = n.get(keys...); n == nil {
+		return ""
+	}
+	return n.plain
+}
 
 func (n *node) texts(keys ...string) (texts []string) {
 	for _, item := range n.get(keys...).each() {
@@ -150,7 +157,7 @@ func (n *node) fault(cause, fix string) error {
 const redacted = "{redacted}" // a placeholder, so that no phrase of a match spans it
 
 var (
-	secretName  = regexp.MustCompile(`(?i)(api[_-]?key|[_-]key|token|secret|password|passwd|authorization)$`)
+	secretName  = regexp.MustCompile(`(_KEY|(?i:(api|access|secret|private)[_-]?key|token|secret|password|passwd|authorization))$`)
 	secretValue = regexp.MustCompile(`^(?:Bearer |Basic )?([^\s{}$]{8,})$`)
 	plainName   = regexp.MustCompile(`^([A-Z_]+|[a-z_]+)$`)
 	vendorKey   = regexp.MustCompile(`\b(sk-[\w-]*[A-Za-z0-9]{20}[\w-]*|gh[pousr]_\w{30,}|github_pat_\w{30,}|AIza[\w-]{35}|AKIA[A-Z0-9]{16}|xox[abprs]-[\w-]{20,})`)
@@ -163,7 +170,7 @@ func (n *node) redact() {
 	n.walk(func(at *node) {
 		name := at.key
 		if name == "default" {
-			name = at.parent.key + at.parent.text("title")
+			name = at.parent.key + strings.Join(at.parent.texts("title"), "")
 		}
 		if found := secretValue.FindStringSubmatch(at.scalar.Str); found != nil && secretName.MatchString(name) && !plainName.MatchString(found[1]) {
 			pairs = append(pairs, found[1], redacted)

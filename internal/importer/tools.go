@@ -14,7 +14,7 @@ import (
 
 // grant gives an agent a tool, and reports whether the scenario did not have it yet. Tools of one name are one tool.
 func (b *builder) grant(a *team.Agent, tool *scenario.Tool) bool {
-	if tool.Name == "" || b.err != nil {
+	if !b.copies(tool.Name, tool.Description, string(tool.Parameters)) || tool.Name == "" {
 		return false
 	}
 	if !slices.Contains(a.Tools, tool.Name) {
