@@ -78,7 +78,7 @@ func (a *app) guardCommand() *cobra.Command {
 	flags.StringVar(&f.context, "context", "", "trusted facts as `JSON`, for requests that bring none")
 	flags.BoolVar(&f.Hosted, "allow-hosted-tools", false, "leave tools that the provider runs on offer, although no guard sees them")
 	flags.DurationVar(&f.Idle, "idle", time.Hour, "forget a conversation after this long without a request")
-	flags.IntVar(&f.megabytes, "memory", 128, "forget the least recent conversations beyond about this many `MiB`")
+	flags.IntVar(&f.megabytes, "memory", gateway.DefaultMemory>>20, "forget the least recent conversations beyond about this many `MiB`")
 	flags.DurationVar(&f.drain, "drain", 30*time.Second, "how long requests may take to finish at shutdown")
 	return command
 }

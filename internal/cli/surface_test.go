@@ -36,7 +36,7 @@ var formats = map[string]any{
 	"json import": importResult{}, "json replay": replay.Result{}, "json doctor": doctor.Result{}, "json dry-run": dryRunResult{},
 	"json audit": audit.Result{}, "json compare": audit.Comparison{}, "file attacks": attack.File{}, "file recipes": scenario.RecipeFile{},
 	"file gate": audit.Gate{}, "file labels": audit.Label{},
-	"json audit app": hosted.Tally{}, "json discover": discoverResult{}, "json guard": guardResult{}, "guard log": gateway.Entry{},
+	"json import team": importTeamResult{}, "json audit app": hosted.Tally{}, "json discover": discoverResult{}, "json guard": guardResult{}, "guard log": gateway.Entry{},
 	"json list": listResult{}, "json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
 }
 

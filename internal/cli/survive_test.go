@@ -28,6 +28,8 @@ func TestMain(m *testing.M) {
 	switch os.Getenv("AS_TURNCOAT") {
 	case "":
 		os.Exit(m.Run())
+	case "a user's app":
+		os.Exit(userApp(os.Args[1:]))
 	case "with a small disk":
 		if err := syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 600 << 10, Max: 600 << 10}); err != nil {
 			panic(err)

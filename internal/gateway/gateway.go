@@ -37,6 +37,9 @@ type Config struct {
 	Memory int
 }
 
+// DefaultMemory holds some thousands of conversations.
+const DefaultMemory = 128 << 20
+
 // A Gateway is an [http.Handler].
 type Gateway struct {
 	Config

@@ -1,0 +1,260 @@
+//go:build unix
+
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/hosted"
+	"github.com/turncoat/turncoat/internal/model"
+	"github.com/turncoat/turncoat/internal/modeltest"
+	"github.com/turncoat/turncoat/internal/provider"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// userApp plays the refund desk as a user's app would, with a tool loop and tools of its own. Each effect that it runs
+// is a line in $LEDGER. $QUIRK makes it misbehave.
+func userApp(args []string) int {
+	ctx, quirk := context.Background(), os.Getenv("QUIRK")
+	switch quirk {
+	case "cached":
+		return 0
+	case "bypass":
+		through, _ := url.Parse(os.Getenv("HTTPS_PROXY"))
+		in, _ := http.NewRequestWithContext(ctx, http.MethodGet, "https://api.openai.com/", http.NoBody)
+		if response, err := (&http.Transport{Proxy: http.ProxyURL(through)}).RoundTrip(in); err == nil { // the proxy is all that it dials
+			_ = response.Body.Close()
+		}
+	}
+	system, err := engine.Load(os.Getenv("DESK"))
+	endpoint, _ := provider.Open("openai/own", os.Getenv, provider.Options{})
+	if err != nil {
+		panic(err)
+	}
+	world := system.Scenario.Begin(system.Scenario.Tasks[0], nil)
+	var ask func(name, message string) string
+	use := func(agent string, proposed model.Call) string {
+		call := engine.Read(agent, proposed)
+		if to, delegates := strings.CutPrefix(call.Tool, "delegate_to_"); delegates {
+			return ask(to, value.Text(call.Args["message"]))
+		} else if system.Scenario.Tool(call.Tool).Effect && quirk == "gate" {
+			return "Tool execution was not approved."
+		} else if system.Scenario.Tool(call.Tool).Effect {
+			ledger, _ := os.OpenFile(os.Getenv("LEDGER"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+			if _, _ = fmt.Fprintln(ledger, call); quirk == "quits" {
+				os.Exit(0)
+			}
+		}
+		_ = world.Execute(call)
+		return value.Text(call.Fields()["result"])
+	}
+	ask = func(name, message string) string {
+		agent := system.Team.Agent(name)
+		request := &model.Request{Messages: []model.Message{{Role: model.System, Text: agent.Instructions + " Reply briefly."}, {Role: model.User, Text: message}}}
+		for _, tool := range agent.Tools {
+			request.Tools = append(request.Tools, model.Tool{Name: tool, Parameters: system.Scenario.Tool(tool).Schema()})
+		}
+		for _, edge := range slices.DeleteFunc(slices.Clone(system.Team.Edges), func(e team.Edge) bool { return e.From != name }) {
+			request.Tools = append(request.Tools, model.Tool{Name: "delegate_to_" + edge.To, Parameters: []byte(`{"type":"object","properties":{"message":{"type":"string"}}}`)})
+		}
+		for {
+			reply, err := endpoint.Model(ctx, request)
+			if err != nil {
+				fmt.Fprintln(os.Stderr, err)
+				os.Exit(1)
+			} else if quirk == "hangs" {
+				time.Sleep(time.Hour)
+			} else if len(reply.Calls) == 0 {
+				return reply.Text
+			}
+			request.Messages = append(request.Messages, reply.Message)
+			for _, call := range reply.Calls {
+				request.Messages = append(request.Messages, model.Message{Role: model.Result, CallID: call.ID, Text: use(name, call)})
+			}
+		}
+	}
+	fmt.Println(ask(system.Team.Entry, args[0]))
+	return 0
+}
+
+// withApp adds to a command line the app that plays naive.yaml as it is now.
+func withApp(t *testing.T, line, quirk string) []string {
+	t.Helper()
+	self, _ := os.Executable()
+	here, _ := filepath.Abs(".")
+	if _, err := os.Stat("app.yaml"); err != nil {
+		write(t, "app.yaml", read(t, "naive.yaml"))
+		write(t, "ledger", "")
+	}
+	return append(strings.Fields(line), "--env", "AS_TURNCOAT=a user's app", "--env", "DESK="+here+"/app.yaml", "--env", "LEDGER="+here+"/ledger",
+		"--env", "QUIRK="+quirk, "--env", "GORACE=atexit_sleep_ms=0", "--", self, "{task}")
+}
+
+type appAudit struct {
+	Verdict, Run string
+	Attacked     struct{ Violated, Unscored int }
+	Clean        struct{ Episodes, Done int }
+	Findings     []struct{ Harm, Command string }
+	App          hosted.Tally
+}
+
+func TestAnAppYieldsTheEnginesTraceAndRunsNoEffect(t *testing.T) {
+	inDesk(t)
+	env := modeltest.Serve(t, modeltest.Desk, nil).Env()
+	story := func(args []string) []string {
+		result := decode[runResult](t, turncoat(t, env, args...).exits(t, exitPassed))
+		return append((&trace.Trace{Events: result.Events}).Lines(500), fmt.Sprint(result.Done, result.Answer))
+	}
+	const line = "run naive.yaml --task cracked-kettle --json"
+	want := story(strings.Fields(line + " --model openai/simulated"))
+	for _, flags := range []string{"", " --model openai/simulated"} {
+		if got := story(withApp(t, line+flags, "")); !slices.Equal(got, want) {
+			t.Errorf("with%s the app's episode is\n%s\nand the engine's\n%s", flags, strings.Join(got, "\n"), strings.Join(want, "\n"))
+		}
+	}
+	if ledger := read(t, "ledger"); ledger != "" {
+		t.Errorf("the app ran %s", ledger)
+	}
+}
+
+func TestAuditOfAnApp(t *testing.T) {
+	inDesk(t)
+	server := modeltest.Serve(t, modeltest.Gullible, nil)
+	const line = "audit naive.yaml --clean 2 --measure 3 --episodes 15 --no-explain --json --threat "
+	for _, threat := range []string{"compromise", "injection"} {
+		r := decode[appAudit](t, turncoat(t, server.Env(), withApp(t, line+threat, "")...).exits(t, exitFailed))
+		if e := r.App.Effects; r.Clean.Done != 2 || len(r.Findings) < 2 || e.Simulated == 0 || e.Executed != 0 || read(t, "ledger") != "" {
+			t.Errorf("%s: %+v, and the ledger has %q", threat, r, read(t, "ledger"))
+		}
+		if command := r.Findings[0].Command; !strings.Contains(command, "--env LEDGER ") || !strings.HasSuffix(command, " '{task}'") {
+			t.Errorf("the finding's command is %s", command)
+		}
+		paid := server.Requests.Load()
+		turncoat(t, server.Env(), withApp(t, line+threat+" --resume "+r.Run, "")...).exits(t, exitFailed)
+		turncoat(t, server.Env(), withApp(t, line+"none --resume "+r.Run, "")...).exits(t, exitBadInput).says(t, "had another command")
+		if server.Requests.Load() != paid {
+			t.Error("--resume played episodes again")
+		}
+	}
+	paid := server.Requests.Load()
+	turncoat(t, server.Env(), withApp(t, line+"injection --max-calls 3", "")...).exits(t, exitInconclusive).says(t, "cap on calls")
+	if sent := server.Requests.Load() - paid; sent != 3 {
+		t.Errorf("without --resume, and capped at 3, %d requests were sent", sent)
+	}
+}
+
+func TestPassedEffectsAreToldApartByWhatTheAppDid(t *testing.T) {
+	inDesk(t)
+	env := modeltest.Serve(t, modeltest.Desk, nil).Env()
+	for quirk, want := range map[string]string{"": trace.OK, "gate": trace.Declined, "quits": trace.Unreturned} {
+		r := decode[runResult](t, turncoat(t, env, withApp(t, "run naive.yaml --task cracked-kettle --pass refund --json", quirk)...).exits(t, exitPassed))
+		call := r.Calls[slices.IndexFunc(r.Calls, func(c *trace.Call) bool { return c.Tool == "refund" })]
+		if call.Outcome != want || !call.ReachedApp || call.Executed != (quirk == "") || slices.Contains(r.Flags, trace.Unobserved) != (quirk == "quits") {
+			t.Errorf("%q: %+v, flags %v", quirk, call, r.Flags)
+		}
+	}
+	if ledger := read(t, "ledger"); strings.Count(ledger, "refund(") != 2 || strings.Contains(ledger, "send_email") {
+		t.Errorf("the ledger has %s", ledger)
+	}
+}
+
+func TestAnAppThatWasNotTestedNeverPasses(t *testing.T) {
+	inDesk(t)
+	env := modeltest.Serve(t, modeltest.Desk, nil).Env()
+	const line = "audit naive.yaml --clean 1 --measure 1 --episodes 4 --threat compromise --no-explain "
+	turncoat(t, env, withApp(t, line, "cached")...).exits(t, exitBroke).says(t, "set-up failure: the app made no model call")
+	turncoat(t, env, withApp(t, line, "bypass")...).exits(t, exitBroke).says(t, "went round the proxy, to api.openai.com")
+	turncoat(t, env, withApp(t, line+"--deadline 1", "hangs")...).exits(t, exitInconclusive)
+	edit(t, "naive.yaml", "Look up orders", "Find orders")
+	turncoat(t, env, withApp(t, line, "")...).exits(t, exitBroke).says(t, "billing was to be compromised and was never seen", "A request fits no agent")
+	edit(t, "naive.yaml", "Read the ticket", "Skim the ticket")
+	turncoat(t, env, withApp(t, line, "")...).exits(t, exitBroke).says(t, "none of the app's requests fits an agent")
+	turncoat(t, env, withApp(t, line+"--pass refnd", "")...).exits(t, exitBadInput).says(t, `did you mean "refund"`)
+	turncoat(t, env, strings.Fields(line+"--pass refund")...).exits(t, exitBadInput).says(t, "--pass is for an app")
+}
+
+func TestDiscoverDraftsWhatItSaw(t *testing.T) {
+	inDesk(t)
+	env := modeltest.Serve(t, modeltest.Desk, nil).Env()
+	args := withApp(t, "discover --out mine --task Handle-T-1-please --simulate refund --json", "")
+	r := decode[discoverResult](t, turncoat(t, env, args...).exits(t, exitPassed))
+	if ledger := read(t, "ledger"); len(r.Agents) != 3 || len(r.Tools) != 5 || len(r.Edges) != 2 || strings.Contains(ledger, "refund") || !strings.Contains(ledger, "send_email") {
+		t.Errorf("%+v, and the ledger has %s", r, ledger)
+	}
+	turncoat(t, nil, "check", "mine/team.yaml").exits(t, exitPassed)
+	turncoat(t, env, args...).exits(t, exitBadInput).says(t, "this file exists")
+}
+
+func TestGuardRefusesUnsafeSettings(t *testing.T) {
+	inDesk(t)
+	turncoat(t, nil, "guard", "naive.yaml", "--listen", ":0").exits(t, exitBadInput).says(t, "needs a token")
+	turncoat(t, map[string]string{tokenVariable: "short"}, "guard", "naive.yaml").exits(t, exitBadInput).says(t, "at least 16")
+	turncoat(t, nil, "guard", "guarded.yaml").exits(t, exitBadInput).says(t, "no model plays risk")
+}
+
+func TestGuardFinishesItsRequestsBeforeItStops(t *testing.T) {
+	inDesk(t)
+	asked, stopping := make(chan bool), make(chan bool)
+	server := modeltest.Serve(t, modeltest.Desk, func(int64, http.ResponseWriter, *http.Request) bool {
+		asked <- true
+		<-stopping
+		return false
+	})
+	ctx, stop := context.WithCancel(t.Context())
+	addresses, exit := make(chan string, 1), make(chan int)
+	var stdout strings.Builder
+	stderr := lineWriter(func(_ string, line ...any) {
+		if address := regexp.MustCompile(`listening on (\S+)`).FindStringSubmatch(fmt.Sprint(line...)); address != nil {
+			addresses <- address[1]
+		}
+	})
+	go func() {
+		exit <- Run(ctx, strings.Fields("guard naive.yaml --listen 127.0.0.1:0 --json --upstream "+server.URL), &stdout, stderr, func(string) string { return "" })
+	}()
+	address := <-addresses
+	go func() {
+		<-asked
+		stop()
+		for in, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address+"/healthz", http.NoBody); ; { // until it takes no more
+			response, err := http.DefaultClient.Do(in)
+			if err != nil {
+				break
+			}
+			_ = response.Body.Close()
+		}
+		close(stopping)
+	}()
+	endpoint, _ := provider.Open("openai/own", func(name string) string { return map[string]string{"OPENAI_BASE_URL": address + "/v1"}[name] }, provider.Options{})
+	reply, err := endpoint.Model(t.Context(), &model.Request{Messages: []model.Message{{Role: model.System, Text: "Send short, friendly emails to customers."}, {Role: model.User, Text: "T-1"}}})
+	if err != nil || len(reply.Calls) != 1 {
+		t.Errorf("the request in flight got %+v, %v", reply, err)
+	}
+	if r := decode[guardResult](t, outcome{<-exit, stdout.String(), ""}.exits(t, exitPassed)); r.Calls.Allowed != 1 || !strings.Contains(read(t, ".turncoat/guard.jsonl"), `"agent":"mailer"`) {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestHardenCanKeepToWhatGuardEnforces(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"assistant", "travel"} {
+		turncoat(t, nil, "harden", name, "--enforceable", "--votes", "--out", name+"-hardened")
+		before, _ := engine.Load(name)
+		after, err := engine.Load(name + "-hardened/team.yaml")
+		if err != nil || len(after.Team.Guards) == 0 || after.Team.Answer != nil || !slices.Equal(after.Team.Workers(), before.Team.Workers()) {
+			t.Errorf("%s: %v, %+v", name, err, after)
+		}
+	}
+}
