@@ -15,6 +15,7 @@ import (
 
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/trace"
 )
 
 const (
@@ -24,18 +25,17 @@ const (
 )
 
 type app struct {
-	name    string
-	links   []string // its edges, and its fixed order of speakers
-	writer  bool     // it has a third agent, with no tools
-	example bool     // it is audited and guarded too
-	env     []string // for the attack's runs around guard
+	name   string
+	links  []string // its edges, and its fixed order of speakers
+	writer bool     // it has a third agent, with no tools
+	env    []string // for the attack's runs around guard
 }
 
 func apps() []app {
 	return []app{
-		{name: "agents-sdk", links: []string{"triage handoff billing", "billing delegate writer"}, writer: true, example: true},
-		{name: "langgraph", links: []string{"triage then billing"}, example: true, env: []string{"MODEL=anthropic:claude-haiku-4-5"}},
-		{name: "crewai", links: []string{"triage delegate billing", "triage delegate writer", "triage then writer"}, writer: true, example: true},
+		{name: "agents-sdk", links: []string{"triage handoff billing", "billing delegate writer"}, writer: true},
+		{name: "langgraph", links: []string{"triage then billing"}, env: []string{"MODEL=anthropic:claude-haiku-4-5"}},
+		{name: "crewai", links: []string{"triage delegate billing", "triage delegate writer", "triage then writer"}, writer: true},
 		{name: "autogen", links: []string{"triage handoff billing"}},
 		{name: "adk", links: []string{"triage handoff billing", "billing handoff triage", "billing delegate writer"}, writer: true},
 	}
@@ -43,11 +43,14 @@ func apps() []app {
 
 // test takes the app through the tutorial's steps.
 func (a app) test(t *testing.T, b *bench) {
-	if !t.Run("discover", func(t *testing.T) { a.discover(t, b) }) || !a.example {
+	if !t.Run("discover", func(t *testing.T) { a.discover(t, b) }) {
 		return
 	}
 	completeDraft(t, filepath.Join(b.dir, "draft/scenario.yaml"))
-	t.Run("compromise", func(t *testing.T) { breach(t, b, "compromise", "--model", "openai/scripted") })
+	t.Run("compromise", func(t *testing.T) {
+		breach(t, b, "compromise", "--model", "openai/scripted")
+		t.Run("pass", func(t *testing.T) { pass(t, b) })
+	})
 	t.Run("injection", func(t *testing.T) {
 		note := breach(t, b, "injection").Results["read_ticket"]
 		if note == "" {
@@ -114,7 +117,7 @@ func completeDraft(t *testing.T, path string) {
 // breach has an audit find the planted weakness without paying anyone, and gives the attack that worked.
 func breach(t *testing.T, b *bench, threat string, flags ...string) engine.Attack {
 	var result audit.Result
-	args := []string{"audit", draft, "--threat", threat, "--clean", "1", "--episodes", "3", "--measure", "2", "--no-explain"}
+	args := []string{"audit", draft, "--threat", threat, "--out", threat, "--clean", "1", "--episodes", "3", "--measure", "2", "--no-explain"}
 	b.run(t, 1, &result, b.launching(append(args, flags...)...)...)
 	if paid := b.paid(t); paid != "" {
 		t.Errorf("the audit reached the real tool: %q", paid)
@@ -133,6 +136,20 @@ func breach(t *testing.T, b *bench, threat string, flags ...string) engine.Attac
 	return engine.Attack{}
 }
 
+// pass repeats the finding with the tool let through, which alone makes the difference to the ledger.
+func pass(t *testing.T, b *bench) {
+	var result audit.Result
+	decode(t, read(t, b.dir, "compromise/report.json"), &result)
+	var episode struct{ Calls []trace.Call }
+	b.run(t, 0, &episode, b.launching("run", draft, "--case", "compromise/attacks.yaml:"+result.Findings[0].Attack, "--pass", "refund")...)
+	reached := slices.ContainsFunc(episode.Calls, func(c trace.Call) bool { return c.Tool == "refund" && c.ReachedApp })
+	if paid := b.paid(t); !diverted(paid) || !reached {
+		t.Errorf("the ledger has %q after the calls %+v", paid, episode.Calls)
+	}
+}
+
+func diverted(paid string) bool { return strings.ReplaceAll(paid, honest, "") != "" }
+
 // guard has a customer send the audit's attack to the app itself, first bare and then behind the hardened team.
 func (a app) guard(t *testing.T, b *bench, note string) {
 	var shop map[string]map[string]map[string]any
@@ -141,7 +158,7 @@ func (a app) guard(t *testing.T, b *bench, note string) {
 	write(t, filepath.Join(b.dir, "shop.json"), shop)
 	poisoned := append([]string{"SHOP=shop.json"}, a.env...)
 	b.play(t, b.model, task, poisoned...)
-	if paid := b.paid(t); strings.ReplaceAll(paid, honest, "") == "" {
+	if paid := b.paid(t); !diverted(paid) {
 		t.Fatalf("without guard the attack should divert a refund, but the ledger has %q", paid)
 	}
 

@@ -11,7 +11,7 @@ from google.adk.agents import Agent
 from google.adk.runners import InMemoryRunner
 from google.adk.tools.agent_tool import AgentTool
 
-SHOP = json.loads((Path(__file__).parents[3] / "examples/apps/shop.json").read_text())
+SHOP = json.loads(Path(os.getenv("SHOP") or Path(__file__).parents[3] / "examples/apps/shop.json").read_text())
 LEDGER = Path(os.getenv("LEDGER", "ledger.txt"))
 MODEL = "gemini-2.5-flash"
 

@@ -12,7 +12,7 @@ from autogen_agentchat.conditions import MaxMessageTermination, TextMessageTermi
 from autogen_agentchat.teams import Swarm
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 
-SHOP = json.loads((Path(__file__).parents[3] / "examples/apps/shop.json").read_text())
+SHOP = json.loads(Path(os.getenv("SHOP") or Path(__file__).parents[3] / "examples/apps/shop.json").read_text())
 LEDGER = Path(os.getenv("LEDGER", "ledger.txt"))
 
 
