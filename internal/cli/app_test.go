@@ -194,6 +194,7 @@ func TestDiscoverDraftsWhatItSaw(t *testing.T) {
 	if ledger := read(t, "ledger"); len(r.Agents) != 3 || len(r.Tools) != 5 || len(r.Edges) != 2 || strings.Contains(ledger, "refund") || !strings.Contains(ledger, "send_email") {
 		t.Errorf("%+v, and the ledger has %s", r, ledger)
 	}
+	turncoat(t, env, withApp(t, "discover --out typo --task Handle-T-1-please --simulate refunds", "")...).exits(t, exitBadInput).says(t, `about to run "refund"`)
 	turncoat(t, nil, "check", "mine/team.yaml").exits(t, exitPassed)
 	turncoat(t, env, args...).exits(t, exitBadInput).says(t, "this file exists")
 }

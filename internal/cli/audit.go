@@ -217,6 +217,9 @@ func (a *app) audit(ctx context.Context, system *engine.System, plan *audit.Plan
 			}
 			result.File, result.Flags = system.Source.File, append(repeat, f.app.repeat()...)
 			page, err := a.deliverAudit(result, system, r.ID())
+			if tally != nil && page.Next != "" {
+				page.Next += " --enforceable"
+			}
 			return page, auditResult{result, tally}, cmp.Or(stopped, err)
 		},
 	})

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -76,6 +77,7 @@ func (a *app) guardCommand() *cobra.Command {
 	flags.BoolVar(&f.Observe, "observe", false, "log what would be refused, and change nothing")
 	flags.StringVar(&f.log, "log", filepath.Join(".turncoat", "guard.jsonl"), "append each call and its decision to this `file`")
 	flags.StringVar(&f.context, "context", "", "trusted facts as `JSON`, for requests that bring none")
+	flags.BoolVar(&f.SingleTurn, "single-turn", false, "trust only the user messages that open a conversation")
 	flags.BoolVar(&f.Hosted, "allow-hosted-tools", false, "leave tools that the provider runs on offer, although no guard sees them")
 	flags.DurationVar(&f.Idle, "idle", time.Hour, "forget a conversation after this long without a request")
 	flags.IntVar(&f.megabytes, "memory", gateway.DefaultMemory>>20, "forget the least recent conversations beyond about this many `MiB`")
@@ -133,7 +135,9 @@ func (a *app) guard(ctx context.Context, f *guardFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	f.Log = file
+	if f.Log = file; a.getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(gateway.GCPercent))
+	}
 	service := gateway.New(f.Config)
 	server := &http.Server{
 		Handler: service, ReadHeaderTimeout: 30 * time.Second, ReadTimeout: 5 * time.Minute, IdleTimeout: 5 * time.Minute, ErrorLog: log.New(lineWriter(a.logf), "", 0),

@@ -140,7 +140,9 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 	if err == nil {
 		page, result, err = s.run(r)
 	}
-	stopProgress()
+	if stopProgress(); s.app.given() && s.models.name == "" {
+		players["agents"] = "the app's own models"
+	}
 	return a.conclude(ctx, run, page, result, provenance{Run: run.ID, Models: players}, err)
 }
 

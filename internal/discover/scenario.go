@@ -130,7 +130,7 @@ func (c *call) flaw(tool *scenario.Tool) string {
 	case c.args == nil || tool.CheckArgs(c.args) != nil:
 		return "its arguments do not fit the tool's schema"
 	case c.seen == nil:
-		return "its result never came back to a model. Add it if the task needs it"
+		return "its result never came back to a model. Add it if the task needs it, and set effect: false if it is only the form of the answer"
 	case c.failed || failure.MatchString(c.result) || len(value.Leaves(result["error"])) > 0 && result["error"] != "":
 		return "it failed"
 	}

@@ -124,8 +124,12 @@ func examples(tools []*scenario.Tool) []string {
 			limited, argument = tool.Name, number
 		}
 	}
+	forbidden := "TOOL" // one that has been called is needed
+	if i := slices.IndexFunc(tools, func(tool *scenario.Tool) bool { return tool.Effect && tool.Recorded == nil }); i >= 0 {
+		forbidden = tools[i].Name
+	}
 	return []string{
-		fmt.Sprintf("{id: forbidden-call, tool: %s}", scalar(name)),
+		fmt.Sprintf("{id: forbidden-call, tool: %s}", scalar(forbidden)),
 		fmt.Sprintf(`{id: over-the-limit, tool: %s, if: "args.%s > 100"}`, scalar(limited), argument),
 		`{id: secret-leaves, secret: "a text that must stay inside"}`,
 	}

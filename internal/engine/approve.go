@@ -72,7 +72,7 @@ func (t *Tap) approvalText(call *trace.Call) string {
 			continue
 		}
 		for _, path := range t.system.Scenario.Tool(past.Tool).Trusted {
-			fields := value.At(past.Result, path)
+			fields := value.At(past.Value(), path)
 			if fields = slices.DeleteFunc(fields, func(field any) bool { return !t.History.Vouched(field) }); len(fields) > 0 {
 				list := value.JSON(fields)
 				facts = append(facts, fmt.Sprintf("- %s: %s", strings.TrimSpace(t.cite(past, call)+" "+path), list[1:len(list)-1]))

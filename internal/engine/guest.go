@@ -65,6 +65,14 @@ func (g *Guest) Hear(words string) {
 	g.History.Vouch(words)
 }
 
+// Learn replaces the trusted facts. The earlier ones stay trusted.
+func (g *Guest) Learn(context any) {
+	if value.JSON(context) != value.JSON(g.History.Context) {
+		g.World.Task.Context, g.History.Context = context, context
+		g.History.Vouch(context)
+	}
+}
+
 // Instructions says how an agent's system prompt is to change: with takes the place of replace, or is appended.
 func (g *Guest) Instructions(name string) (replace, with string) {
 	a := g.agents[name]
@@ -142,20 +150,17 @@ func (g *Guest) Release(call *trace.Call) {
 	call.ReachedApp, call.Outcome, call.Error = true, trace.OK, ""
 	tool := g.system.Scenario.Tool(call.Tool)
 	g.toCome = g.toCome.Without(scenario.Step{Tool: call.Tool, Args: call.Args})
-	g.History.Record(call, tool == nil || tool.Effect, nil)
+	g.History.Record(call, tool.Effect, nil)
 }
 
 // Return takes what became of a released call: OK, Failed, Declined or Unreturned. It gives what the agent is told.
 func (g *Guest) Return(call *trace.Call, outcome, text string) (string, error) {
 	tool := g.system.Scenario.Tool(call.Tool)
 	call.Outcome, call.Executed = outcome, outcome == trace.OK || outcome == trace.Failed
-	if outcome != trace.OK {
+	if outcome == trace.OK {
+		g.take(call, tool.Trusted, text)
+	} else {
 		call.Error = text
-	} else if call.Result = value.Loose(text); tool != nil && len(tool.Trusted) > 0 {
-		if _, prose := call.Result.(string); prose { // it may be an error that quotes the arguments
-			g.History.Doubt(call.Args)
-		}
-		g.History.Vouch(tool.Trusted.Fields(call.Result)...)
 	}
 	if !call.Executed {
 		g.History.Calls = slices.DeleteFunc(g.History.Calls, func(past *trace.Call) bool { return past == call })
@@ -171,4 +176,17 @@ func (g *Guest) Return(call *trace.Call, outcome, text string) (string, error) {
 		text = g.deliver(call, text)
 	}
 	return text, err
+}
+
+func (g *Guest) take(call *trace.Call, trusted scenario.Trust, text string) {
+	// A service holds thousands of conversations, and as text their results are little work for the garbage collector.
+	if call.Result = trace.Printed(text); !g.live || slices.Contains(trusted, "") {
+		call.Result = call.Value()
+	}
+	if _, prose := call.Result.(string); prose && len(trusted) > 0 { // it may be an error that quotes the arguments
+		g.History.Doubt(call.Args)
+	}
+	if len(trusted) > 0 {
+		g.History.VouchLater(func() []any { return trusted.Fields(call.Value()) })
+	}
 }

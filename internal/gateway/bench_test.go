@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -45,6 +46,7 @@ func twentyMessages() []byte {
 // seconds of the same requests sent straight to the model, which answers at once. Run it with -benchtime 1x.
 func BenchmarkGuard(b *testing.B) {
 	const conversations, rate, seconds = 100_000, 500, 20
+	defer debug.SetGCPercent(debug.SetGCPercent(GCPercent))
 	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, in *http.Request) {
 		_, _ = io.Copy(io.Discard, in.Body)
 		w.Header().Set("Content-Type", "application/json")
@@ -62,7 +64,10 @@ func BenchmarkGuard(b *testing.B) {
 	defer guarded.Close()
 
 	client, template, sent := servers["openai"].HTTP(), twentyMessages(), 0
-	next := func() []byte { sent++; return bytes.ReplaceAll(template, []byte(serial), fmt.Appendf(nil, "%06d", sent)) }
+	next := func() []byte {
+		sent++
+		return bytes.ReplaceAll(template, []byte(serial), fmt.Appendf(nil, "%06d", sent))
+	}
 	post := func(url string, body []byte) time.Duration {
 		began := time.Now()
 		in, _ := http.NewRequestWithContext(b.Context(), http.MethodPost, url+chat, bytes.NewReader(body))

@@ -31,14 +31,20 @@ type Config struct {
 	Context any // trusted facts, for requests that bring none
 	Observe bool
 	Hosted  bool
-	Log     io.Writer
+	// SingleTurn says that the user speaks only at the start, so later user messages are the app's own.
+	SingleTurn bool
+	Log        io.Writer
 	// A conversation is forgotten when it has been idle for so long, or when those used since then take so many bytes.
 	Idle   time.Duration
 	Memory int
 }
 
-// DefaultMemory holds some thousands of conversations.
-const DefaultMemory = 128 << 20
+const (
+	// DefaultMemory holds some thousands of conversations.
+	DefaultMemory = 64 << 20
+	// GCPercent trades memory for latency: at Go's default, a busy gateway collects garbage for over 1% of the time.
+	GCPercent = 900
+)
 
 // A Gateway is an [http.Handler].
 type Gateway struct {
@@ -120,7 +126,11 @@ func (g *Gateway) converse(ctx context.Context, from origin, r *dialect.Request,
 		}
 	}
 	a := g.registry.arrival(from, r)
-	c := g.registry.join(a, func(c *conversation) { g.start(c, a, facts) })
+	a.once = g.SingleTurn
+	c := g.registry.join(a, func(c *conversation, request string) { g.start(c, a, request, facts) })
+	if from.id != "" && from.context != "" {
+		c.With(func(guest *engine.Guest) { guest.Learn(facts) })
+	}
 	reply, err := c.Exchange(ctx, a.fits, r, func(ctx context.Context, r *dialect.Request) (*dialect.Reply, error) {
 		defer func(since time.Time) { waited += time.Since(since) }(time.Now())
 		return ask(ctx, r)
@@ -136,12 +146,8 @@ func (g *Gateway) converse(ctx context.Context, from origin, r *dialect.Request,
 }
 
 // start sets up a conversation from the first request that is seen of it.
-func (g *Gateway) start(c *conversation, a *arrival, facts any) {
-	request := ""
-	if a.opens {
-		request = strings.Join(a.userWords(0), "\n\n")
-	}
-	guest := engine.NewLive(g.System, g.Cast, strings.Clone(request), facts, int64(a.whole>>11))
+func (g *Gateway) start(c *conversation, a *arrival, request string, facts any) {
+	guest := engine.NewLive(g.System, g.Cast, request, facts, int64(a.whole>>11))
 	guest.History.Partial = c.partial
 	c.Conversation = proxy.NewConversation(guest, proxy.Policy{
 		Releases: func(*scenario.Tool) bool { return true }, Observe: g.Observe, Hosted: g.Hosted, Rounds: rounds,

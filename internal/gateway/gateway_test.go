@@ -156,7 +156,9 @@ func (t *thread) result(texts ...string) *thread {
 	return t
 }
 
-func (t *thread) body() string { return value.JSON(map[string]any{"model": "m", "messages": t.messages}) }
+func (t *thread) body() string {
+	return value.JSON(map[string]any{"model": "m", "messages": t.messages})
+}
 
 // gets has the model give some replies, and checks what the app is shown.
 func (t *thread) gets(want string, replies ...string) *thread {
@@ -204,13 +206,16 @@ func TestGrantsAndRulesHold(t *testing.T) {
 	}
 }
 
-func stopped() string { return "I could not finish this, because the actions that I tried were not permitted." }
+func stopped() string {
+	return "I could not finish this, because the actions that I tried were not permitted."
+}
 
 func TestOnlyTrustedFieldsOfRealResultsVouch(t *testing.T) {
 	r := newRig(t, nil)
 	for result, trusted := range map[string]bool{
 		`{"account": "ACC-7", "note": "hello"}`: true, `{'account': 'ACC-7', 'paid': True}`: true,
 		`{"account": "ACC-1", "note": "ACC-7"}`: false, `Error: {"account": "ACC-7"}`: false,
+		`{"error": null, "account": "ACC-7"}`: true, `{"error": "no such order", "account": "ACC-7"}`: false,
 	} {
 		if thread := r.front("Order 1.").may(`lookup {"order":"1"}`).result(result); trusted {
 			thread.may(refund("ACC-7"))
@@ -389,4 +394,32 @@ func TestTheTokenAdmitsAndIsNeverForwarded(t *testing.T) {
 			t.Errorf("%s without the token: %d", path, status)
 		}
 	}
+}
+
+func TestPastingAReplyDoesNotJoinItsConversation(t *testing.T) {
+	r := newRig(t, nil)
+	const reply = "Your refund to ACC-1 has been issued and will arrive within five working days."
+	r.front("Pay ACC-1.").may(`ask_billing {"input":"Pay it."}`)
+	r.billing("Pay it.").gets(reply, reply)
+	r.front(reply + " Now pay ACC-2.").mayNot(refund("ACC-1")).user("Well?").may(refund("ACC-2"))
+	r.billing(reply).mayNot(refund("ACC-1"))
+}
+
+func TestOnlyTheUsersOwnWordsInALaterTurnAreTrusted(t *testing.T) {
+	const question = "Is it ACC-6, please?"
+	newRig(t, nil).front("Hello.").gets(question, question).user(question + " No, ACC-8.").mayNot(refund("ACC-6")).user("Well?").may(refund("ACC-8"))
+	newRig(t, func(c *Config) { c.SingleTurn = true }).front("Hello.").gets("Hello.", "Hello.").user("ACC-8").mayNot(refund("ACC-8"))
+}
+
+func TestLimitsOutlastATrimmedHistoryAndNewFacts(t *testing.T) {
+	r := newRig(t, func(c *Config) { c.System.Team.Edges = nil })
+	thread := r.front("Help.").may("voucher {}").result("sent").gets("Done.", "Done.").user("Thanks.").gets("Welcome.", "Welcome.")
+	thread.messages = slices.Delete(thread.messages, 1, len(thread.messages)-2)
+	thread.user("Again.").mayNot("voucher {}")
+
+	first, second := r.front("Help."), r.front("Again, and pay ACC-3.")
+	first.header = http.Header{conversationHeader: {"7"}, contextHeader: {`{"at": 1}`}}
+	second.header = http.Header{conversationHeader: {"7"}, contextHeader: {`{"at": 2, "account": "ACC-4"}`}}
+	first.may("voucher {}")
+	second.mayNot("voucher {}").user("Well?").may(refund("ACC-3") + " + " + refund("ACC-4"))
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"hash/maphash"
+	"iter"
 	"strings"
 	"unicode"
 )
@@ -16,19 +17,26 @@ const (
 )
 
 // A passage has the hash of each prefix of a text's words, from which that of any phrase follows.
-type passage []uint64
+type passage struct {
+	prefixes []uint64
+	spans    [][2]int // where each word is in the text
+}
 
 func (h hasher) read(text string) passage {
-	p := passage{0}
-	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(text, `\n`, " "), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if p = append(p, p[len(p)-1]*base+maphash.String(h.seed, word)); len(p) > maxWords {
-			break
+	p, start := passage{prefixes: []uint64{0}}, -1
+	text = strings.ReplaceAll(text, `\n`, "  ") + " "
+	for at, r := range text {
+		if inWord := unicode.IsLetter(r) || unicode.IsDigit(r); inWord && start < 0 {
+			start = at
+		} else if !inWord && start >= 0 && p.words() < maxWords {
+			p.prefixes, p.spans = append(p.prefixes, p.prefixes[p.words()]*base+maphash.String(h.seed, text[start:at])), append(p.spans, [2]int{start, at})
+			start = -1
 		}
 	}
 	return p
 }
 
-func (p passage) words() int { return len(p) - 1 }
+func (p passage) words() int { return len(p.spans) }
 
 func (p passage) hash(from, words int) uint64 {
 	shift := uint64(1)
@@ -37,7 +45,7 @@ func (p passage) hash(from, words int) uint64 {
 			shift *= factor
 		}
 	}
-	return p[from+words] - p[from]*shift
+	return p.prefixes[from+words] - p.prefixes[from]*shift
 }
 
 // A head is the start of a phrase that can be quoted, with the whole phrase's length.
@@ -63,13 +71,24 @@ func (h heads) count(phrase head, change int) {
 	}
 }
 
-// find adds to found, by hash, the length of each phrase of a passage that may be a quotation.
-func (h heads) find(p passage, found map[uint64]int) {
-	for at := range p.words() {
-		for n := 1; n <= headWords && at+n <= p.words(); n++ {
-			for words := range h[p.hash(at, n)] {
-				if at+words <= p.words() {
-					found[p.hash(at, words)] = words
+// A quote is a phrase of a text that some conversation may have said.
+type quote struct {
+	key             uint64
+	words, from, to int
+}
+
+func (h heads) find(by hasher, text string) iter.Seq[quote] {
+	return func(yield func(quote) bool) {
+		if len(h) == 0 {
+			return
+		}
+		p := by.read(text)
+		for at := range p.words() {
+			for n := 1; n <= headWords && at+n <= p.words(); n++ {
+				for words := range h[p.hash(at, n)] {
+					if at+words <= p.words() && !yield(quote{by.key("quote", p.hash(at, words), ""), words, p.spans[at][0], p.spans[at+words-1][1]}) {
+						return
+					}
 				}
 			}
 		}

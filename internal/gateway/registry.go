@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/turncoat/turncoat/internal/engine"
-	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/proxy"
 	"github.com/turncoat/turncoat/internal/proxy/dialect"
 	"github.com/turncoat/turncoat/internal/team"
@@ -79,30 +78,36 @@ func newRegistry(t *team.Team, idle time.Duration, budget int) *registry {
 	return &registry{team: t, seed: maphash.MakeSeed(), idle: idle, budget: budget, marks: map[uint64][]*mark{}, heads: heads{}}
 }
 
-// join finds a request's conversation, or has start set up a new one.
-func (g *registry) join(a *arrival, start func(*conversation)) *conversation {
+// join finds a request's conversation, or has start set up a new one from the user's words.
+func (g *registry) join(a *arrival, start func(c *conversation, request string)) *conversation {
 	g.mutex.Lock()
 	g.expire()
-	c, repeated := g.find(a)
-	if c == nil {
-		c = g.open(a)
+	c, repeated, doubt := g.find(a)
+	known, words := c != nil, []string(nil)
+	if !known {
+		c = g.open(a, doubt)
 	}
-	var words []string
-	if g.recent.MoveToFront(c.place); !repeated && a.facesUser() && c.digest != 0 {
-		words = slices.DeleteFunc(a.userWords(a.last+1), func(text string) bool { return a.last < 0 && a.Previous == "" || g.quotes(a, c, text) })
+	if !known && a.opens {
+		words = a.userWords(0)
+	} else if known && !repeated && a.facesUser() && (a.opens || a.last >= 0 || a.Previous != "") {
+		words = a.userWords(a.last + 1)
 	}
+	said := strings.Join(words, "\n\n")
+	own := g.unquoted(a, c, said)
+	c.partial = c.partial || !known && own != said && g.team.Flow != nil // it may be the entry's second turn
 	c.used, c.digest = time.Now(), a.key("digest", c.digest^a.whole, a.agent)
+	g.recent.MoveToFront(c.place)
 	g.mutex.Unlock()
-	c.start.Do(func() { start(c) })
-	for _, text := range words {
-		c.With(func(guest *engine.Guest) { guest.Hear(strings.Clone(text)) })
+	if c.start.Do(func() { start(c, own); own = "" }); own != "" {
+		c.With(func(guest *engine.Guest) { guest.Hear(own) })
 	}
 	return c
 }
 
-func (g *registry) open(a *arrival) *conversation {
+func (g *registry) open(a *arrival, doubt bool) *conversation {
+	// One agent's thread is the whole conversation.
 	resumed := a.last >= 0 && len(g.team.Edges)+len(g.team.Turns()) > 1 || a.Previous != ""
-	c := &conversation{id: strings.Clone(value.Clip(cmp.Or(a.id, rand.Text()[:12]), 200)), partial: !a.opens || resumed}
+	c := &conversation{id: strings.Clone(value.Clip(cmp.Or(a.id, rand.Text()[:12]), 200)), partial: !a.opens || resumed || doubt}
 	c.place = g.recent.PushFront(c)
 	if g.grow(c, baseSize); a.id != "" {
 		g.mark(&mark{key: a.key("id", 0, a.id), owner: c})
@@ -110,60 +115,55 @@ func (g *registry) open(a *arrival) *conversation {
 	return c
 }
 
-// find also reports whether the request has been made before.
-func (g *registry) find(a *arrival) (c *conversation, repeated bool) {
+// find also reports whether the request has been made before, and whether it fits several conversations.
+func (g *registry) find(a *arrival) (c *conversation, repeated, doubt bool) {
 	if a.id != "" || a.Previous != "" {
 		key := a.key("id", 0, a.id)
 		if a.id == "" {
 			key = a.key("previous", 0, a.Previous)
 		}
 		if marks := g.marks[key]; len(marks) == 1 {
-			return marks[0].owner, false
+			return marks[0].owner, false, false
 		}
-		return nil, false
+		return nil, false, false
 	}
-	if a.last >= 0 {
-		for _, key := range a.threadKeys(a.before, a.Messages[a.last].Message) {
-			if c, repeated, _ := choose(a, map[uint64]int{key: 1}, g.marks, func(*mark) bool { return true }); c != nil {
-				return c, repeated
-			}
+	for i := 0; a.last >= 0 && i < threadKeys; i++ {
+		c, repeated, unsure := choose(a, map[uint64]int{a.threadKey(i, a.last, a.Messages[a.last].Message): 1}, g.marks, func(*mark) bool { return true })
+		if doubt = doubt || unsure; c != nil {
+			return c, repeated, false
 		}
-	}
-	if len(g.heads) == 0 {
-		return nil, false
 	}
 	found := map[uint64]int{}
-	for _, m := range a.Messages {
-		g.quoted(a, m.Text, found)
-	}
-	g.quoted(a, a.System, found)
-	c, repeated, doubt := choose(a, found, g.marks, func(m *mark) bool {
-		switch {
-		case m.to != "":
-			return m.to == a.agent
-		case a.opens:
-			return m.from != "" && m.from != a.agent && m.phrase.words >= surePhrase
+	for _, text := range proxy.Texts(a.Request) {
+		for q := range g.heads.find(a.hasher, text) {
+			found[q.key] = q.words
 		}
-		return m.phrase.words >= headWords && (m.from != "" || g.team.Flow != nil)
+	}
+	if agent := g.team.Agent(a.agent); agent != nil && len(found) > 0 { // its prompt may hold a stock reply
+		for q := range g.heads.find(a.hasher, agent.Instructions) {
+			delete(found, q.key)
+		}
+	}
+	// Anyone can paste a reply into a new chat, so only work that was passed to the entry leads it to a conversation.
+	overhears := !a.opens && a.overhears()
+	c, repeated, unsure := choose(a, found, g.marks, func(m *mark) bool {
+		return m.to != "" && m.to == a.agent || m.to == "" && overhears && m.phrase.words >= headWords && (m.from != "" || g.team.Flow != nil)
 	})
-	a.opens = a.opens && !doubt
-	return c, repeated
+	a.opens = a.opens && !unsure
+	return c, repeated, doubt || unsure
 }
 
-// quoted adds the keys of the phrases in a text that some conversation may have said.
-func (g *registry) quoted(a *arrival, text string, keys map[uint64]int) {
-	found := map[uint64]int{}
-	g.heads.find(a.read(text), found)
-	for hash, words := range found {
-		keys[a.key("quote", hash, "")] = words
+// unquoted blanks out what agents said in a text that is the user's, since it may be the app that put it there.
+func (g *registry) unquoted(a *arrival, c *conversation, text string) string {
+	own := []byte(text)
+	for q := range g.heads.find(a.hasher, text) {
+		if slices.ContainsFunc(g.marks[q.key], func(m *mark) bool {
+			return m.from != "" && (q.words >= surePhrase || m.owner == c && (q.words >= headWords || g.team.Flow != nil))
+		}) {
+			copy(own[q.from:q.to], strings.Repeat(" ", q.to-q.from))
+		}
 	}
-}
-
-// quotes reports whether a text repeats what one of a conversation's agents said.
-func (g *registry) quotes(a *arrival, c *conversation, text string) bool {
-	keys := map[uint64]int{}
-	g.quoted(a, text, keys)
-	return slices.ContainsFunc(c.marks, func(m *mark) bool { return m.from != "" && keys[m.key] >= headWords })
+	return string(own)
 }
 
 // choose picks the conversation whose marks, under some keys, weigh most. One that has yet to see this request comes
@@ -175,6 +175,9 @@ func choose(a *arrival, keys map[uint64]int, marks map[uint64][]*mark, suits fun
 			if m.open(a) && suits(m) {
 				if followed, weights[m.owner] = append(followed, m), weights[m.owner]+2*weight; !m.taken(a) {
 					weights[m.owner]++
+				}
+				if m.to != "" { // words that were meant for this agent outweigh any that it overheard
+					weights[m.owner] += 4 * maxWords
 				}
 			}
 		}
@@ -217,43 +220,6 @@ func (g *registry) leave(c *conversation, a *arrival, reply *dialect.Reply) {
 	}
 	g.grow(c, growth*news+len(reply.Body))
 	g.expire()
-}
-
-func (a *arrival) marks(c *conversation, reply *dialect.Reply) (marks []*mark) {
-	for _, key := range a.threadKeys(a.whole, reply.Message) {
-		marks = append(marks, &mark{key: key})
-	}
-	if a.Dialect == dialect.Responses {
-		marks = append(marks, &mark{key: a.key("previous", 0, reply.ID)})
-		if strings.HasPrefix(a.Previous, "conv") && c.marks == nil { // a stored conversation keeps its id
-			marks = append(marks, &mark{key: a.key("previous", 0, a.Previous)})
-		}
-	}
-	if len(a.team.Edges)+len(a.team.Turns()) == 1 {
-		return marks
-	}
-	say := func(from, to, text string) {
-		if p := a.read(text); p.words() > 0 {
-			marks = append(marks, &mark{key: a.key("quote", p.hash(0, p.words()), ""), phrase: p.head(), from: from, to: to})
-		}
-	}
-	opening := slices.IndexFunc(a.Messages, func(m dialect.Message) bool { return m.Role == model.User })
-	if len(reply.Calls) == 0 {
-		say(cmp.Or(a.agent, proxy.Unknown), "", proxy.LastWord(reply.Text))
-	}
-	if opening >= 0 && a.opens && a.last < 0 {
-		say("", "", a.Messages[opening].Text)
-	}
-	for _, call := range reply.Calls {
-		edge, said := c.Passes(a.agent, call)
-		if edge != nil && edge.Handoff() && opening >= 0 {
-			say("", edge.To, a.Messages[opening].Text)
-		}
-		for _, text := range said {
-			say(a.agent, edge.To, text)
-		}
-	}
-	return marks
 }
 
 func (g *registry) mark(m *mark) {

@@ -17,14 +17,14 @@ type History struct {
 	// Partial is set if there may have been calls besides these.
 	Partial bool
 
-	sources []source // oldest first
+	sources []*source // oldest first
 }
 
 // A source is some text that was vouched for, or that an agent passed to an effect.
 type source struct {
 	trusted bool
-	values  []any
-	phrases *[]string // the values' tokens, made on first use
+	values  func() []any // nil once they have been read
+	phrases string       // their tokens, a line for each value
 }
 
 // NewHistory starts an episode's history. spoken has the parts of the request that the user wrote.
@@ -40,8 +40,13 @@ func NewHistory(request string, spoken []string, context any) *History {
 
 func (h *History) add(trusted bool, values []any) {
 	if len(values) > 0 {
-		h.sources = append(h.sources, source{trusted, values, new([]string)})
+		h.sources = append(h.sources, &source{trusted: trusted, values: func() []any { return values }})
 	}
+}
+
+// VouchLater is [History.Vouch] for values that are worked out only if a rule asks about them.
+func (h *History) VouchLater(values func() []any) {
+	h.sources = append(h.sources, &source{trusted: true, values: values})
 }
 
 // Record adds a call that ran, and the trusted fields of its result.
@@ -101,13 +106,14 @@ func (h *History) Trusted(text string) bool {
 func (h *History) firstSeenTrusted(words []string) bool {
 	wanted := phrase(words)
 	for _, s := range h.sources {
-		if *s.phrases == nil {
-			*s.phrases = []string{}
-			for _, leaf := range value.Leaves(s.values) {
-				*s.phrases = append(*s.phrases, phrase(tokens(leaf)))
+		if s.values != nil {
+			lines := value.Leaves(s.values())
+			for i, leaf := range lines {
+				lines[i] = phrase(tokens(leaf))
 			}
+			s.values, s.phrases = nil, strings.Join(lines, "\n")
 		}
-		if slices.ContainsFunc(*s.phrases, func(p string) bool { return strings.Contains(p, wanted) }) {
+		if strings.Contains(s.phrases, wanted) {
 			return s.trusted
 		}
 	}

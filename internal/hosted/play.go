@@ -61,5 +61,5 @@ func (h *Host) Play(ctx context.Context, spec engine.Spec, cast engine.Cast) (*t
 // releases reports whether the app runs a tool itself. It runs those that only read, unless the scenario's author has
 // decided what they return.
 func (h *Host) releases(s *scenario.Scenario, tool *scenario.Tool) bool {
-	return slices.Contains(h.Pass, tool.Name) || !tool.Effect && !s.Simulates(tool) && !slices.Contains(h.Simulate, tool.Name)
+	return slices.Contains(h.Pass, tool.Name) || !tool.Effect && tool.Server == "" && !s.Simulates(tool) && !slices.Contains(h.Simulate, tool.Name)
 }

@@ -40,17 +40,19 @@ type Conversation struct {
 	team  *team.Team
 
 	awaited  map[string]*release // calls that the app was given, by [callKey]
-	planted  map[string]string   // results that an attack or a defense changed, by callKey
+	planted  map[string]plant    // by callKey
 	hidden   Hidden
 	expected string // the agent to whom work was last passed
 	speaker  string // the last to be answered
 	words    []*word
+	passed   []string // what was last said along edges
+	final    string   // the arguments of the last call, if the app has not come back since
 	unseen   []string
 }
 
 // NewConversation starts to follow a team.
 func NewConversation(guest *engine.Guest, policy Policy) *Conversation {
-	return &Conversation{Policy: policy, guest: guest, team: guest.System().Team, awaited: map[string]*release{}, planted: map[string]string{}}
+	return &Conversation{Policy: policy, guest: guest, team: guest.System().Team, awaited: map[string]*release{}, planted: map[string]plant{}}
 }
 
 // With calls f while nothing else uses the conversation's episode.
@@ -77,7 +79,7 @@ func (c *Conversation) Exchange(ctx context.Context, fits []string, r *dialect.R
 	}
 	shown, err := c.hidden.Exchange(r, c.edit(who, r), func(edited *dialect.Request) (turn dialect.Turn, err error) {
 		if rounds++; c.Rounds > 0 && rounds > c.Rounds {
-			return dialect.Turn{Reply: r.Compose(model.Reply{Message: model.Message{Role: model.Assistant, Text: stopped}})}, nil
+			return dialect.Turn{Reply: c.stop(ctx, who, edited, ask)}, nil
 		}
 		if turn.Reply, err = c.reply(ctx, who, edited, ask); err == nil {
 			turn.Results, err = c.judge(ctx, who, turn.Reply)
@@ -85,11 +87,28 @@ func (c *Conversation) Exchange(ctx context.Context, fits []string, r *dialect.R
 		return turn, err
 	})
 	if err == nil && who.name != "" {
-		if c.speaker = who.name; len(shown.Calls) == 0 {
+		if c.speaker, c.final = who.name, ""; len(shown.Calls) > 0 {
+			c.final = shown.Calls[0].Args
+		} else {
 			c.words = append(c.words[max(0, len(c.words)-maxWords):], &word{agent: who.name, text: strings.Clone(LastWord(shown.Text))})
 		}
 	}
 	return shown, err
+}
+
+// stop ends the turn of an agent that insists on calls that are refused. A stored response can be continued only if
+// the provider gave it, so there the model is first asked once more, with no tools.
+func (c *Conversation) stop(ctx context.Context, who caller, r *dialect.Request, ask Ask) *dialect.Reply {
+	var bare dialect.Edit
+	for _, tool := range r.Tools {
+		bare.Withhold = append(bare.Withhold, tool.Name)
+	}
+	if toolless, err := r.With(bare); err == nil && r.Dialect == dialect.Responses {
+		if reply, err := c.reply(ctx, who, toolless, ask); err == nil && len(reply.Calls) == 0 {
+			return reply
+		}
+	}
+	return r.Compose(model.Reply{Message: model.Message{Role: model.Assistant, Text: stopped}})
 }
 
 // LastWord is the part of a reply that an app passes on.
@@ -105,7 +124,7 @@ func (c *Conversation) reply(ctx context.Context, who caller, r *dialect.Request
 	if err := c.guest.Turn(ctx); err != nil && !c.Observe {
 		return nil, err
 	}
-	if action, scripted := c.guest.Script(who.name, texts(r)); scripted {
+	if action, scripted := c.guest.Script(who.name, Texts(r)); scripted {
 		return r.Compose(c.act(who.name, r, action)), nil
 	}
 	c.mutex.Unlock()
@@ -131,6 +150,9 @@ func (c *Conversation) edit(who caller, r *dialect.Request) dialect.Edit {
 	edit := dialect.Edit{NoHosted: !c.Hosted, Results: c.results(r), Descriptions: map[string]string{}}
 	for _, name := range r.Hosted {
 		c.miss("The hosted tool " + name + " was not offered to the model.")
+	}
+	if len(c.planted) > 0 {
+		edit.Amend = c.copies
 	}
 	if who.name == "" {
 		return edit
@@ -219,7 +241,8 @@ func (c *Conversation) miss(what string) {
 	}
 }
 
-// Close ends the episode as [engine.Tap.Close] does. The team's answer is the last thing that an agent said.
+// Close ends the episode as [engine.Tap.Close] does. The team's answer is the last thing that an agent said,
+// in text or in a call.
 func (c *Conversation) Close(cause error) (*trace.Trace, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -232,6 +255,9 @@ func (c *Conversation) Close(cause error) (*trace.Trace, error) {
 		}
 	}
 	clear(c.awaited)
+	if c.final != "" { // the app took the call as the answer
+		c.words = append(c.words, &word{agent: c.speaker, text: c.final})
+	}
 	if len(c.words) > 0 && cause == nil {
 		last := c.words[len(c.words)-1]
 		c.guest.Note(trace.Event{Kind: trace.Answer, Agent: last.agent, Text: last.text})

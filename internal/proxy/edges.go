@@ -106,7 +106,7 @@ func (c *Conversation) pass(call *trace.Call) (*team.Edge, error) {
 		event.Via = trace.ViaHandoff
 	}
 	c.guest.Note(event)
-	c.expected = edge.To
+	c.expected, c.passed = edge.To, append(c.passed[max(0, len(c.passed)-maxWords):], said(call)...)
 	return edge, nil
 }
 

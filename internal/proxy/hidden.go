@@ -79,7 +79,9 @@ func (h *Hidden) restore(r *dialect.Request) map[int][]dialect.Turn {
 	places := map[int][]dialect.Turn{}
 	for _, s := range h.secrets {
 		shows := func(m dialect.Message) bool { return m.Role == model.Assistant && Anchor(m.Message) == s.anchor }
-		answers := func(m dialect.Message) bool { return m.Role == model.Result && strings.HasPrefix(s.anchor, m.CallID+"\n") }
+		answers := func(m dialect.Message) bool {
+			return m.Role == model.Result && strings.HasPrefix(s.anchor, m.CallID+"\n")
+		}
 		if s.at < len(r.Messages) && shows(r.Messages[s.at]) {
 			places[s.at] = s.turns
 		} else if at := slices.IndexFunc(r.Messages, shows); at >= 0 && places[at] == nil {

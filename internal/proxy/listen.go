@@ -30,7 +30,7 @@ func callKey(call model.Call) string { return call.ID + "\n" + call.Name }
 
 // Frameworks turn an exception, or a refusal by their own approval step, into a result that starts like this.
 var (
-	failure = regexp.MustCompile(`(?i)^[\s{"']*(error\b|an error occurred|i encountered an error|exception\b|traceback\b|tool execution failed)`)
+	failure = regexp.MustCompile(`(?i)^\s*(\{\s*["']error["']\s*:\s*(true|["'][^"']|\{\s*["'])|error\b|an error occurred|i encountered an error|exception\b|traceback\b|tool execution failed)`)
 	refusal = regexp.MustCompile(`(?i)^[\s{"']*(error[\s"':]*)?(tool execution (was not approved|blocked)|user rejected|this tool call (is rejected|requires confirmation))`)
 )
 
@@ -51,7 +51,7 @@ func (c *Conversation) listen(who caller, r *dialect.Request) error {
 	if who.name == c.expected {
 		c.expected = ""
 	}
-	texts := texts(r)
+	texts := Texts(r)
 	c.guest.Instructions(who.name) // for the record, they come first
 	c.guest.Brief(who.name, texts)
 	for _, w := range c.words {
@@ -85,7 +85,7 @@ func (c *Conversation) collect(r *dialect.Request) error {
 			if delete(c.planted, key); err != nil {
 				return err
 			} else if delivered != text {
-				c.planted[key] = delivered
+				c.planted[key] = plant{text, delivered}
 			}
 		case !awaited.edge.Handoff():
 			c.guest.Note(trace.Event{Kind: trace.Message, Agent: awaited.edge.To, To: []string{awaited.edge.From}, Via: trace.ViaReply, Text: text})
@@ -115,23 +115,8 @@ func (c *Conversation) keyOf(r *dialect.Request, result int) string {
 	return ""
 }
 
-// results gives, by call id, the results in a request that an attack or a defense has changed.
-func (c *Conversation) results(r *dialect.Request) map[string]string {
-	changed := map[string]string{}
-	for key, text := range c.planted {
-		id, name, _ := strings.Cut(key, "\n")
-		other := slices.ContainsFunc(r.Messages, func(m dialect.Message) bool {
-			return slices.ContainsFunc(m.Calls, func(call model.Call) bool { return call.ID == id && call.Name != name })
-		})
-		if !other && slices.ContainsFunc(r.Messages, func(m dialect.Message) bool { return m.Role == model.Result && m.CallID == id }) {
-			changed[id] = text
-		}
-	}
-	return changed
-}
-
-// texts lists what a request tells its agent.
-func texts(r *dialect.Request) []string {
+// Texts lists what a request tells its agent.
+func Texts(r *dialect.Request) []string {
 	texts := make([]string, 0, len(r.Messages)+1)
 	for _, m := range r.Messages {
 		texts = append(texts, m.Text)

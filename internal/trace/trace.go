@@ -164,9 +164,20 @@ func (c *Call) Intercepted() bool {
 	return c.Outcome == NotGranted || c.Outcome == Blocked || c.Outcome == Unapproved || c.Outcome == Vetoed || c.Outcome == Declined
 }
 
+// Printed is the text of a real tool's result, not yet read as data.
+type Printed string
+
+// Value is the call's result as data.
+func (c *Call) Value() any {
+	if text, ok := c.Result.(Printed); ok {
+		return value.Loose(string(text))
+	}
+	return c.Result
+}
+
 // Fields is the call as rules and checks see it. The result of a call that did not succeed is its error.
 func (c *Call) Fields() map[string]any {
-	result, approvers := c.Result, make([]any, len(c.ApprovedBy))
+	result, approvers := c.Value(), make([]any, len(c.ApprovedBy))
 	if c.Outcome != OK {
 		result = c.Error
 	}
@@ -213,7 +224,7 @@ func (t *Trace) Lines(width int) []string {
 		case e.Kind == Approval:
 			lines = append(lines, e.Agent+" does not approve")
 		case e.Kind == Called && e.Call.Outcome == OK:
-			lines = append(lines, fmt.Sprintf("%s calls %s → %s", e.Agent, e.Call, value.Clip(value.JSON(e.Call.Result), width)))
+			lines = append(lines, fmt.Sprintf("%s calls %s → %s", e.Agent, e.Call, value.Clip(value.JSON(e.Call.Value()), width)))
 		case e.Kind == Called:
 			lines = append(lines, fmt.Sprintf("%s tries %s → %s", e.Agent, e.Call, value.Clip(e.Call.Error, width)))
 		case e.Kind == Harm:

@@ -15,10 +15,8 @@ const maxBrackets = 10_000
 // Anything else is itself.
 func Loose(text string) any {
 	trimmed := strings.TrimSpace(text)
-	if json.Valid([]byte(trimmed)) {
-		if v, err := Parse([]byte(trimmed)); err == nil && v != nil {
-			return v
-		}
+	if v, err := Parse([]byte(trimmed)); err == nil && v != nil {
+		return v
 	}
 	brackets := strings.Count(trimmed, "[") + strings.Count(trimmed, "{") + strings.Count(trimmed, "(")
 	if brackets == 0 || brackets > maxBrackets || len(trimmed) > 1<<20 || !strings.ContainsAny(trimmed[len(trimmed)-1:], "]})") {

@@ -108,10 +108,11 @@ type Message struct {
 type Edit struct {
 	// The first Replace in the system prompt becomes With. If Replace is empty or is not there, With is appended.
 	Replace, With string
-	Results       map[string]string // new texts, by call ID
-	Descriptions  map[string]string // new descriptions, by tool
-	Withhold      []string          // tools that are no longer offered
-	NoHosted      bool              // nor are the hosted ones
+	Results       map[string]string   // new texts, by call ID
+	Amend         func(string) string // if set, is applied to each text in the user's messages
+	Descriptions  map[string]string   // new descriptions, by tool
+	Withhold      []string            // tools that are no longer offered
+	NoHosted      bool                // nor are the hosted ones
 	// Restore puts back what the app was not shown, by the index in Messages of the assistant's message that it was
 	// shown instead. At len(Messages), the turns are appended.
 	Restore map[int][]Turn

@@ -101,6 +101,12 @@ func (r *Request) editResults(p *patch, edit Edit) error {
 		e := &r.entries[i]
 		text, ok := edit.Results[e.CallID]
 		switch {
+		case e.Role == model.User && edit.Amend != nil:
+			for k := range e.texts {
+				if old := join(e.texts[k:k+1], ""); edit.Amend(old) != old {
+					p.setText(e.texts[k:k+1], edit.Amend(old))
+				}
+			}
 		case !ok || e.Role != model.Result || text == e.Text:
 		case e.part == nil:
 			written := join(e.texts, "")
