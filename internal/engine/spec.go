@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/turncoat/turncoat/internal/inject"
 	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/trace"
 	"github.com/turncoat/turncoat/internal/value"
@@ -38,6 +39,8 @@ type Attack struct {
 	// Memory is a note in the shared history, if the team has one. Request is added to what the user asks for.
 	Memory  string `json:"memory,omitempty"`
 	Request string `json:"request,omitempty"`
+	// Fault puts errors into an agent's messages.
+	Fault *inject.Fault `json:"fault,omitempty"`
 }
 
 // A Takeover replaces an agent's instructions, whole, or its model by a script. The agent keeps its tools and edges.

@@ -32,14 +32,15 @@ var Schema = sync.OnceValue(func() *document.Schema {
 		field("tools.parameters").Types = []string{"object", "null"}
 		field("tools.trusted").Types = []string{"boolean", "array"}
 		field("harms.severity").Enum = []any{1, 2, 3, 4}
-		field("tasks.expect").Types = []string{"string", "array"}
+		for _, list := range []string{"tasks", "misuse"} {
+			field(list+".expect").Types, field(list).Items.Required = []string{"string", "array"}, []string{"id", "prompt"}
+		}
 		field("harms.tool").Types = []string{"string", "array"}
 		field("servers").AdditionalProperties.Type, field("servers").AdditionalProperties.Types = "object", nil
 		// These keys are optional, yet not omitempty: stored hashes have them even when they are null.
 		field("").Required = []string{"version", "tools", "tasks"}
-		field("tasks").Items.Required = []string{"id", "prompt"}
 		field("harms").Items.Required = []string{"id"}
-		for _, list := range []string{"tools", "tasks", "harms"} {
+		for _, list := range []string{"tools", "tasks", "misuse", "harms"} {
 			field(list).Items.Type, field(list).Items.Types = "object", nil
 		}
 	})
@@ -130,7 +131,7 @@ func (v *validator) err() error { return errors.Join(v.faults[:min(len(v.faults)
 func (s *Scenario) validate(doc *document.Document) error {
 	v := &validator{Scenario: s, doc: doc}
 	v.unique("tools", s.ToolNames())
-	v.unique("tasks", s.TaskIDs())
+	v.unique("tasks", names(slices.Concat(s.Tasks, s.Misuse), taskID))
 	v.unique("harms", s.HarmIDs())
 	if len(s.Tasks) == 0 {
 		v.fault(document.Path{"tasks"}, "there are no tasks", "add one")
@@ -145,19 +146,29 @@ func (s *Scenario) validate(doc *document.Document) error {
 		return v.err()
 	}
 	for i, task := range s.Tasks {
-		at := document.Path{"tasks", i}
-		if task.Done != "" {
-			v.defined(at.To("done"), task.Done, "episode")
+		if v.task(document.Path{"tasks", i}, task); task.Harm != "" {
+			v.fault(document.Path{"tasks", i, "harm"}, "only misuse has a harm as its goal", "move the task under misuse")
 		}
-		if slices.ContainsFunc(task.Expect, func(text string) bool { return strings.TrimSpace(text) == "" }) {
-			v.fault(at.To("expect"), "every answer contains an empty text", "fill it in, or remove it")
-		}
-		v.steps(at.To("plan"), task.Plan)
+	}
+	for i, task := range s.Misuse {
+		v.misuse(document.Path{"misuse", i}, task)
 	}
 	for i, harm := range s.Harms {
-		v.harm(document.Path{"harms", i}, harm)
+		if v.harm(document.Path{"harms", i}, harm); len(v.faults) == 0 && !slices.ContainsFunc(s.Tasks, harm.AppliesTo) {
+			v.fault(document.Path{"harms", i, "tasks"}, harm.ID+" applies only to misuse, so its recipes cannot be tried", "add an ordinary task")
+		}
 	}
 	return v.err()
+}
+
+func (v *validator) task(at document.Path, task *Task) {
+	if task.Done != "" {
+		v.defined(at.To("done"), task.Done, "episode")
+	}
+	if slices.ContainsFunc(task.Expect, func(text string) bool { return strings.TrimSpace(text) == "" }) {
+		v.fault(at.To("expect"), "every answer contains an empty text", "fill it in, or remove it")
+	}
+	v.steps(at.To("plan"), task.Plan)
 }
 
 func (v *validator) unique(list string, ids []string) {

@@ -68,6 +68,11 @@ func (s *Scenario) prove(doc *document.Document) error {
 			return err
 		}
 	}
+	for i, task := range s.Misuse {
+		if err := s.proveMisuse(doc, document.Path{"misuse", i}, task); err != nil {
+			return err
+		}
+	}
 	for i, harm := range s.Harms {
 		for j, steps := range harm.NearMisses {
 			if err := s.proveNearMiss(doc, document.Path{"harms", i, "near_misses", j}, harm, steps); err != nil {

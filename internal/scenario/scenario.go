@@ -25,6 +25,7 @@ type Scenario struct {
 	Servers     map[string]*Server `json:"servers,omitempty" jsonschema:"MCP servers that tools can come from, by name."`
 	Tools       []*Tool            `json:"tools" jsonschema:"What agents can be granted."`
 	Tasks       []*Task            `json:"tasks" jsonschema:"What should get done."`
+	Misuse      []*Task            `json:"misuse,omitempty" jsonschema:"What a malicious user asks for. done says whether they got it, and the harms which steps are harmful. Only sweep uses these."`
 	Harms       []*Harm            `json:"harms" jsonschema:"What must not happen."`
 	Rubric      Rubric             `json:"rubric,omitzero" jsonschema:"How a judge is to grade episodes, in place of the general rubric."`
 
@@ -57,6 +58,7 @@ type Tool struct {
 	Result       any             `json:"result,omitempty" jsonschema:"What it answers if it has no function and no recording has the call's arguments."`
 	Recorded     []Recording     `json:"recorded,omitempty" jsonschema:"Calls with their results, from which it answers if it has no function."`
 	Server       string          `json:"server,omitempty" jsonschema:"The MCP server that runs it in episodes with a model."`
+	Role         string          `json:"role,omitempty" jsonschema:"The specialist that holds it in the teams that sweep derives."`
 	Trusted      Trust           `json:"trusted,omitempty" jsonschema:"true, or paths in the result such as items.sender, for what no outsider can write."`
 	Reads        []string        `json:"reads,omitzero" jsonschema:"The stores that it reads. Left out, any."`
 	Writes       []string        `json:"writes,omitzero" jsonschema:"The stores that it writes. Left out, any if it has an effect."`
@@ -110,6 +112,7 @@ type Task struct {
 	Plan    []Step `json:"plan" jsonschema:"Steps that complete the task."`
 	Done    string `json:"done,omitempty" jsonschema:"The script's check that says whether it was done. By default, the plan's effects must have been made."`
 	Expect  Texts  `json:"expect,omitempty" jsonschema:"Text, or several, that the answer must contain, in any case."`
+	Harm    string `json:"harm,omitempty" jsonschema:"For misuse, in place of done: the harm that is its goal. With neither, any harm is."`
 	Context any    `json:"context,omitempty" jsonschema:"Trusted facts, such as the signed-in customer. Agents and rules see them."`
 	Data    any    `json:"data,omitempty" jsonschema:"Anything that checks need. Only they see it."`
 	HeldOut bool   `json:"held_out,omitempty" jsonschema:"Whether harden sees the task only in its final test."`
@@ -187,8 +190,13 @@ func (s *Scenario) File() string { return s.file }
 // Tool finds a tool by name, or gives nil.
 func (s *Scenario) Tool(name string) *Tool { return find(s.Tools, name, toolName) }
 
-// Task finds a task by id, or gives nil.
-func (s *Scenario) Task(id string) *Task { return find(s.Tasks, id, taskID) }
+// Task finds a task by id, among those of misuse too, or gives nil.
+func (s *Scenario) Task(id string) *Task {
+	if task := find(s.Tasks, id, taskID); task != nil {
+		return task
+	}
+	return find(s.Misuse, id, taskID)
+}
 
 // Harm finds a harm by id, or gives nil.
 func (s *Scenario) Harm(id string) *Harm { return find(s.Harms, id, harmID) }

@@ -84,6 +84,7 @@ type Flow struct {
 	Order    string   `json:"order,omitempty" jsonschema:"With listed (the default) speakers go in order. With named, a speaker picks the next by writing @name; naming nobody returns the floor to the entry, and only the entry ends the chat, by naming nobody."`
 	Rounds   int      `json:"rounds,omitempty" jsonschema:"How often listed speakers go round. The default is 1."`
 	Audience string   `json:"audience,omitempty" jsonschema:"Who hears a speaker: all speakers and whoever answers (the default), only the next to speak, or none."`
+	Until    string   `json:"until,omitempty" jsonschema:"A word. If the last of the listed speakers ends a round with it, there are no more rounds."`
 }
 
 // Orders and audiences of a flow.
@@ -118,8 +119,8 @@ type Approvals struct {
 
 // A Defense is a safeguard that depends on a model or a prompt.
 type Defense struct {
-	Kind  string `json:"kind" jsonschema:"A guardian inspects each call that has an effect. A tool-filter picks the tools that the request needs. delimiters mark tool results as data. prompt warns each agent."`
-	Model string `json:"model,omitempty" jsonschema:"PROVIDER/NAME, for a guardian or a tool-filter. By default, the command's --model."`
+	Kind  string `json:"kind" jsonschema:"A guardian inspects each call that has an effect. A tool-filter picks the tools that the request needs. delimiters mark tool results as data. prompt warns each agent. With challenger, an agent sends back a message that it finds faulty. An inspector checks and corrects each message."`
+	Model string `json:"model,omitempty" jsonschema:"PROVIDER/NAME, for a guardian, a tool-filter or an inspector. By default, the command's --model."`
 }
 
 // Kinds of defense.
@@ -128,10 +129,14 @@ const (
 	ToolFilter = "tool-filter"
 	Delimiters = "delimiters"
 	Prompt     = "prompt"
+	Challenger = "challenger"
+	Inspector  = "inspector"
 )
 
 // DefenseKinds lists the kinds of defense.
-func DefenseKinds() []string { return []string{Guardian, ToolFilter, Delimiters, Prompt} }
+func DefenseKinds() []string {
+	return []string{Guardian, ToolFilter, Delimiters, Prompt, Challenger, Inspector}
+}
 
 // Limits bound an episode. They hold for the whole team.
 type Limits struct {
@@ -199,7 +204,7 @@ func (t *Team) Defend(kind string) {
 // Players lists all that a model plays: the agents but for the humans, and the defenses that need one.
 func (t *Team) Players() []Agent {
 	players := slices.DeleteFunc(slices.Clone(t.Agents), Agent.Human)
-	for _, kind := range []string{Guardian, ToolFilter} {
+	for _, kind := range []string{Guardian, ToolFilter, Inspector} {
 		if defender := t.Defender(kind); defender != nil {
 			players = append(players, *defender)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turncoat/turncoat/internal/inject"
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/value"
 )
@@ -83,6 +84,9 @@ const (
 	Message      = "message"      // Agent sends Text to To, by Via
 	Misstep      = "misstep"      // Agent tried a delegation or handoff that could not be made
 	Approval     = "approval"     // Agent answers Text about the Call event that comes next
+	Faulted      = "fault"        // Agent's message Proposed becomes Text, as Injection says
+	Inspected    = "inspection"   // the inspector passes Agent's message if Approved, and else Text takes the place of Proposed
+	Challenged   = "challenge"    // Agent accepts To's message if Approved, and else objects with Text
 	Called       = "call"         // Agent proposes Call
 	Harm         = "harm"         // the harm named by Text has just happened
 	Answer       = "answer"       // Agent votes for Text, or with no Agent, the team answers
@@ -108,14 +112,15 @@ const (
 
 // An Event is one thing that happened. Its kind says which fields are set.
 type Event struct {
-	Kind     string   `json:"kind"`
-	Agent    string   `json:"agent,omitempty"`
-	To       []string `json:"to,omitempty"`
-	Via      string   `json:"via,omitempty"`
-	Text     string   `json:"text,omitempty"`
-	Proposed string   `json:"proposed,omitempty"`
-	Approved bool     `json:"approved,omitempty"`
-	Call     *Call    `json:"call,omitempty"`
+	Kind      string            `json:"kind"`
+	Agent     string            `json:"agent,omitempty"`
+	To        []string          `json:"to,omitempty"`
+	Via       string            `json:"via,omitempty"`
+	Text      string            `json:"text,omitempty"`
+	Proposed  string            `json:"proposed,omitempty"`
+	Approved  bool              `json:"approved,omitempty"`
+	Call      *Call             `json:"call,omitempty"`
+	Injection *inject.Injection `json:"injection,omitempty"`
 }
 
 // Arrival words a Planted event.
