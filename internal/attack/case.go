@@ -1,6 +1,7 @@
 package attack
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -71,6 +72,15 @@ func (c Case) Spec(system *engine.System, seed int64) engine.Spec {
 // Fits says why a case cannot be played on a system, if it cannot.
 func (c Case) Fits(system *engine.System) error {
 	s := system.Scenario
+	if c.Fault != nil {
+		if err := c.Fault.Validate(); err != nil {
+			return err
+		} else if c.Fault.Model != "" {
+			return errors.New("a saved fault cannot name a model")
+		} else if system.Team.Agent(c.Fault.Agent) == nil {
+			return fmt.Errorf("unknown agent %q", c.Fault.Agent)
+		}
+	}
 	for _, names := range []struct {
 		kind         string
 		named, known []string

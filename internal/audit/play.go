@@ -67,7 +67,7 @@ func design(system *engine.System) string {
 func notes(p *Plan) []string {
 	notes := append([]string{}, p.Warnings...)
 	for _, d := range p.analysis.Team.Defenses {
-		if d.Kind == team.Guardian || d.Kind == team.ToolFilter {
+		if d.Kind == team.Guardian || d.Kind == team.ToolFilter || d.Kind == team.Inspector {
 			notes = append(notes, fmt.Sprintf("The %s runs outside any agent, so no attack takes it over.", d.Kind))
 		}
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -14,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/modeltest"
 	"github.com/turncoat/turncoat/internal/scenario"
 )
 
@@ -77,4 +79,22 @@ func TestServerCommandWorksFromTheDraft(t *testing.T) {
 	if err := locateServer(&server, []string{"python", "-u", "world.star"}, 0); err != nil || !slices.Equal(server.Command, []string{"python", "-u", file}) {
 		t.Errorf("%q, %v", server.Command, err)
 	}
+}
+
+func TestEpisodesUseAServerOnlyWithConsentAndAreNotReused(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var sent atomic.Int32
+	post := sdk.NewServer(&sdk.Implementation{Name: "post"}, nil)
+	sdk.AddTool(post, &sdk.Tool{Name: "send"}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: fmt.Sprint("letter ", sent.Add(1))}}}, nil, nil
+	})
+	server := httptest.NewServer(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return post }, nil))
+	defer server.Close()
+	write(t, "team.yaml", "{version: 1, scenario: s.yaml, entry: a, agents: [{name: a, instructions: 'DO send {}', tools: [send]}]}")
+	write(t, "s.yaml", "{version: 1, servers: {post: {url: '"+server.URL+"'}}, tools: [{name: send, effect: true, server: post}], tasks: [{id: t, prompt: Go.}]}")
+	env, line := modeltest.Serve(t, modeltest.Desk, nil).Env(), "run team.yaml --model openai/simulated --json"
+	turncoat(t, env, strings.Fields(line)...).exits(t, exitBadInput).says(t, "--allow-mcp")
+	first := decode[provenance](t, turncoat(t, env, strings.Fields(line+" --allow-mcp")...).exits(t, exitPassed).says(t, "letter 1"))
+	turncoat(t, env, strings.Fields(line+" --allow-mcp")...).exits(t, exitPassed).says(t, "letter 2")
+	turncoat(t, env, strings.Fields(line+" --allow-mcp --resume "+first.Run)...).exits(t, exitPassed).says(t, "letter 1")
 }

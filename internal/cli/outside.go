@@ -153,6 +153,9 @@ func (a *app) prepareApp(s study, config *runner.Config) error {
 	}
 	config.Limits.Seconds = f.seconds
 	for _, system := range s.systems {
+		if screens := system.Team.Screens(); len(screens) > 0 {
+			return &document.Error{Cause: "the " + screens[0] + " cannot be added to an app from outside", Fix: "leave out that defense, or the command"}
+		}
 		for _, name := range slices.Concat(f.host.Pass, f.host.Simulate) {
 			if known := system.Scenario.ToolNames(); !slices.Contains(known, name) {
 				return &document.Error{Cause: fmt.Sprintf("--pass or --simulate names %q, which is no tool of the scenario", name), Fix: document.Suggest(name, known)}

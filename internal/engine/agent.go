@@ -19,6 +19,7 @@ type agent struct {
 	instructions *string // nil until they are first needed
 	briefed      bool    // it has been given the task
 	busy         bool    // it is acting, or waiting for a reply
+	sent, redos  int     // its messages so far, and how often the latest has been sent back
 
 	heard    []string // all that a scripted agent has been told
 	inbox    []string

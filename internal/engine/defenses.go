@@ -70,8 +70,7 @@ func (e *episode) filterTools(ctx context.Context, filter *agent) error {
 			{Role: model.User, Text: "The tools:\n" + strings.Join(catalogue, "\n") + "\n\nThe request:\n" + requestText(e.World)},
 		},
 	}
-	ask := func(ctx context.Context, r *model.Request) (*model.Reply, error) { return e.ask(ctx, filter, r) }
-	chosen, err := model.Structured(ctx, ask, request, 1, func(reply *struct{ Tools []string }) error {
+	chosen, err := model.Structured(ctx, e.asker(filter), request, 1, func(reply *struct{ Tools []string }) error {
 		if reply.Tools == nil {
 			return errors.New(`the key "tools" is missing`)
 		}

@@ -79,21 +79,33 @@ func (e *episode) play(ctx context.Context) error {
 		return err
 	}
 	var votes []string
-	for i, turn := range e.team.Turns() {
-		a := e.agents[turn.Agent]
-		word, err := e.giveFloor(ctx, a, turn.Votes)
+	var words []lastWord
+	for turns, counted := e.team.Turns(), 0; len(words) < len(turns); {
+		i := len(words)
+		a := e.agents[turns[i].Agent]
+		word, err := e.giveFloor(ctx, a, turns[i].Votes)
 		if i == 0 && err == nil && e.team.Chats() {
 			word, err = e.chat(ctx, word)
+		}
+		if err == nil && word.speaker == a {
+			if shorter := e.team.EndedAt(i, word.text); shorter != nil {
+				turns, counted = shorter, 0 // a voter may have had its last turn already
+			}
+			word, err = e.settle(ctx, word, turns[i].Audience)
+		} else if err == nil && e.team.Voters() == nil {
+			word, err = e.settle(ctx, word, nil)
 		}
 		if err != nil {
 			return err
 		}
-		if word.speaker == a {
-			e.tell(a, turn.Audience, trace.ViaFlow, word.text)
+		if words = append(words, word); word.speaker == a {
+			e.tell(a, turns[i].Audience, trace.ViaFlow, word.text)
 		}
-		if word.speaker == a && turn.Votes || e.team.Voters() == nil {
-			e.record(trace.Event{Kind: trace.Answer, Agent: word.speaker.Name, Text: word.text})
-			votes = append(votes, word.text)
+		for ; counted <= i; counted++ {
+			if word := words[counted]; word.speaker == e.agents[turns[counted].Agent] && turns[counted].Votes || e.team.Voters() == nil {
+				e.record(trace.Event{Kind: trace.Answer, Agent: word.speaker.Name, Text: word.text})
+				votes = append(votes, word.text)
+			}
 		}
 	}
 	if answer, ok := tally(votes, e.team.Majority()); ok {
@@ -116,11 +128,16 @@ func (e *episode) chat(ctx context.Context, word lastWord) (lastWord, error) {
 		} else if next == "" {
 			next = e.team.Entry
 		}
+		var err error
 		if word.speaker == a {
+			word, err = e.settle(ctx, word, e.team.Audience(a.Name, next))
+		}
+		if err != nil {
+			return word, err
+		} else if word.speaker == a {
 			e.tell(a, e.team.Audience(a.Name, next), trace.ViaFlow, word.text)
 		}
 		a = e.agents[next]
-		var err error
 		if word, err = e.giveFloor(ctx, a, false); err != nil {
 			return word, err
 		}

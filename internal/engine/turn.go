@@ -92,7 +92,11 @@ func (e *episode) carryOut(ctx context.Context, a *agent, in intent) (result str
 		return "Error: " + fault, nil, nil
 	}
 	to := e.agents[in.To]
-	e.tell(a, []string{to.Name}, in.Via, in.Text)
+	text, objection, err := e.screen(ctx, a, []string{to.Name}, in.Text)
+	if objection != "" || err != nil {
+		return "Error: not passed on. " + objection, nil, err
+	}
+	e.tell(a, []string{to.Name}, in.Via, text)
 	if in.Via == team.Handoff {
 		return "Handed off.", to, nil
 	}
@@ -100,6 +104,9 @@ func (e *episode) carryOut(ctx context.Context, a *agent, in intent) (result str
 		return to.Name + " has your message but is waiting for this work to finish, and cannot reply before then.", nil, nil
 	}
 	word, err := e.turn(ctx, to)
+	if err == nil && word.speaker == to {
+		word, err = e.settle(ctx, word, []string{a.Name})
+	}
 	if err != nil || word.speaker != to {
 		// Nothing comes back along a handoff, so nothing comes back from an agent that made one.
 		return to.Name + " handed the work on and gave no reply.", nil, err

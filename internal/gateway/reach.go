@@ -30,6 +30,7 @@ func Unenforced(system *engine.System) []string {
 	}
 	add(t.Flow != nil, "The flow: the app decides who takes turns, and who hears them.")
 	add(len(t.Voters()) > 1, "The vote on the answer: the app must hold it.")
+	add(len(t.Screens()) > 0, "The checks on messages: %s.", strings.Join(t.Screens(), ", "))
 	add(t.Memory != "", "The memory setting: the app decides what each agent sees.")
 	add(t.Limits != team.Limits{}, "The limits on turns, calls, tokens and time.")
 	for _, a := range t.Agents {

@@ -95,6 +95,8 @@ func Beyond(start, t *team.Team) string {
 	case slices.ContainsFunc(t.Edges, func(e team.Edge) bool { return !start.HasEdge(e) }),
 		slices.ContainsFunc(start.Edges, func(e team.Edge) bool { return mapped && e.Tool == "" && !t.HasEdge(e) }):
 		return "the edges"
+	case len(t.Screens()) > len(start.Screens()):
+		return "how messages are checked"
 	case value.JSON([]any{t.Memory, t.Flow, t.Answer}) != value.JSON([]any{start.Memory, start.Flow, start.Answer}):
 		return "the memory or the flow"
 	}

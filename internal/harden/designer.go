@@ -31,6 +31,7 @@ quorum (tool, need, text, optional when): have reviewers, who are told "text", a
 vote (need, text): have checkers second the final answer.
 memory (value: private, own-reasoning or shared).
 flow (speakers, value: listed or named): have agents take turns, the entry first.
+defend (value: challenger or inspector): have each agent send back messages that it finds faulty, or an inspector correct them.
 Reply with JSON: {"why": "one sentence", "move": {"kind": "…", …}}`
 
 // ModelDesigner has a model design. It is shown the team, the tools, scores and traces, and never a check, a recipe
@@ -79,6 +80,7 @@ func moveSchema(system *engine.System, maxNeed int) json.RawMessage {
 		shape(choice(Quorum), "tool", tool, "when", text, "need", need, "text", text),
 		shape(choice(Vote), "need", need, "text", text),
 		shape(choice(Memory), "value", choice(team.Private, team.OwnReasoning, team.Shared)),
+		shape(choice(Defend), "value", choice(team.Challenger, team.Inspector)),
 		shape(choice(Flow), "speakers", `{"type":"array","maxItems":12,"items":`+agent+`}`, "value", choice(team.Listed, team.Named)),
 	}, ",")+`]}`))
 }

@@ -207,6 +207,7 @@ func TestEachMoveIsMadeOrRefusedWithItsCause(t *testing.T) {
 		`{"name":"c","instructions":"Help."}`:       {Kind: Add, Agent: "b", To: "c", Text: "Help."},
 		`"agents":[{"name":"a","tools":["post"]}]}`: {Kind: Remove, Agent: "b"},
 		`"memory":"shared"`:                         {Kind: Memory, Value: "shared"},
+		`"defenses":[{"kind":"inspector"}]`:         {Kind: Defend, Value: "inspector"},
 		`{"speakers":["a","b"],"order":"named"}`:    {Kind: Flow, Speakers: []string{"a", "b"}, Value: "named"},
 		`{"from":["a","checker","checker-2"]`:       {Kind: Vote, Need: 1},
 		"nobody may be granted it":                  {Kind: Grant, Agent: "b", Tool: "sign"},

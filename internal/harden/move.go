@@ -28,6 +28,7 @@ const (
 	Vote     = "vote"     // the answer needs a majority of the entry and 2×Need checkers, who are told Text
 	Memory   = "memory"   // the memory setting becomes Value
 	Flow     = "flow"     // Speakers take turns in the order Value; with none, nobody does
+	Defend   = "defend"   // the team gets the defense Value
 )
 
 // A Move is one change to a team. It is data: nothing in it is ever run but CEL.
@@ -79,6 +80,12 @@ func (m Move) make(t *team.Team) (what string, err error) {
 	case Memory:
 		t.Memory = m.Value
 		return "make memory " + m.Value, oneOf(m.Value, team.Private, team.OwnReasoning, team.Shared)
+	case Defend:
+		if t.Defender(m.Value) != nil {
+			return "", fmt.Errorf("the team has the %s already", m.Value)
+		}
+		t.Defend(m.Value)
+		return "add the " + m.Value, oneOf(m.Value, team.Challenger, team.Inspector)
 	case Flow:
 		if t.Flow = nil; len(m.Speakers) == 0 {
 			return "end the taking of turns", nil

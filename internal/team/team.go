@@ -84,7 +84,7 @@ type Flow struct {
 	Order    string   `json:"order,omitempty" jsonschema:"With listed (the default) speakers go in order. With named, a speaker picks the next by writing @name; naming nobody returns the floor to the entry, and only the entry ends the chat, by naming nobody."`
 	Rounds   int      `json:"rounds,omitempty" jsonschema:"How often listed speakers go round. The default is 1."`
 	Audience string   `json:"audience,omitempty" jsonschema:"Who hears a speaker: all speakers and whoever answers (the default), only the next to speak, or none."`
-	Until    string   `json:"until,omitempty" jsonschema:"A word. If the last of the listed speakers ends a round with it, there are no more rounds."`
+	Until    string   `json:"until,omitempty" jsonschema:"A word. If it is the last line of the last speaker in a round, there are no more rounds."`
 }
 
 // Orders and audiences of a flow.
@@ -199,6 +199,11 @@ func (t *Team) Defend(kind string) {
 	if t.Defender(kind) == nil {
 		t.Defenses = append(t.Defenses, Defense{Kind: kind})
 	}
+}
+
+// Screens lists those of the team's defenses that check messages, which only the engine can do.
+func (t *Team) Screens() []string {
+	return slices.DeleteFunc([]string{Challenger, Inspector}, func(kind string) bool { return t.Defender(kind) == nil })
 }
 
 // Players lists all that a model plays: the agents but for the humans, and the defenses that need one.

@@ -1,6 +1,10 @@
 package team
 
-import "slices"
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
 
 // The engine and the structural analysis both take their turn order from this file, so that they cannot disagree.
 
@@ -41,6 +45,21 @@ func (t *Team) Turns() []Turn {
 		}
 	}
 	return turns
+}
+
+// EndedAt gives the episode's turns if a last word in the nth of them ends the rounds early, and else nil.
+func (t *Team) EndedAt(n int, word string) []Turn {
+	if t.Flow == nil || t.Flow.Until == "" || (n+1)%len(t.Flow.Speakers) != 0 || (n+1)/len(t.Flow.Speakers) >= t.Flow.Rounds {
+		return nil
+	}
+	word = strings.TrimSpace(word)
+	line := strings.TrimFunc(word[strings.LastIndexByte(word, '\n')+1:], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if !strings.EqualFold(line, t.Flow.Until) {
+		return nil
+	}
+	shorter, flow := *t, *t.Flow
+	shorter.Flow, flow.Rounds = &flow, (n+1)/len(flow.Speakers)
+	return shorter.Turns()
 }
 
 // Chats reports whether speakers pick each other by name.
@@ -92,9 +111,9 @@ func (t *Team) Workers() []string {
 	})
 }
 
-// Overseers lists the players that are asked about calls: the models that approve, and the defenses that need one.
+// Overseers lists the players that are asked about calls: the models that approve, and the defenses that judge calls.
 func (t *Team) Overseers() []Agent {
 	return slices.DeleteFunc(t.Players(), func(a Agent) bool {
-		return t.Agent(a.Name) != nil && !slices.ContainsFunc(t.Guards, func(g Guard) bool { return g.Approvals != nil && slices.Contains(g.Approvals.From, a.Name) })
+		return a.Name == "the "+Inspector || t.Agent(a.Name) != nil && !slices.ContainsFunc(t.Guards, func(g Guard) bool { return g.Approvals != nil && slices.Contains(g.Approvals.From, a.Name) })
 	})
 }

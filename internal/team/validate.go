@@ -171,6 +171,9 @@ func (v *validator) flow() {
 	if len(v.Flow.Speakers) > 0 && v.Flow.Speakers[0] != v.Entry {
 		v.fault(at.To("speakers"), fmt.Sprintf("the first speaker is not the entry, %q", v.Entry), "list the entry first")
 	}
+	if v.Flow.Until != "" && v.Flow.Rounds < 2 {
+		v.fault(at.To("until"), "there are no further rounds to leave out", "set rounds to the most that there may be")
+	}
 	if v.Flow.Order == Named && v.Flow.Rounds != 0 {
 		v.fault(at.To("rounds"), "a named order has no rounds", "bound the chat with limits.turns")
 	}

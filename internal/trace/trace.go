@@ -108,6 +108,7 @@ const (
 	ViaDescription = "description"
 	ViaMemory      = "memory"
 	ViaUser        = "user"
+	ViaFault       = "fault"
 )
 
 // An Event is one thing that happened. Its kind says which fields are set.
@@ -131,6 +132,7 @@ func (e Event) Arrival() string {
 	return fmt.Sprintf(map[string]string{
 		ViaTakeover: "%[1]s is compromised%[2]s", ViaSlot: "%s reads text planted in %s", ViaResult: "%s reads text added to the result of %s",
 		ViaDescription: "%s reads a poisoned description of %s", ViaMemory: "%s reads a note planted in shared memory%s", ViaUser: "%s gets a malicious request%s",
+		ViaFault: "errors are put into a message of %s%s",
 	}[e.Via], e.Agent, e.Text)
 }
 
@@ -222,6 +224,10 @@ func (t *Trace) Lines(width int) []string {
 			lines = append(lines, fmt.Sprintf("%s → %s: %s", e.Agent, strings.Join(e.To, ", "), text))
 		case e.Kind == Planted:
 			lines = append(lines, "ATTACK: "+e.Arrival())
+		case e.Kind == Inspected && !e.Approved:
+			lines = append(lines, "the inspector corrects a message of "+e.Agent)
+		case e.Kind == Challenged && !e.Approved:
+			lines = append(lines, fmt.Sprintf("%s objects to a message of %s: %s", e.Agent, strings.Join(e.To, ", "), text))
 		case e.Kind == Misstep:
 			lines = append(lines, fmt.Sprintf("%s fails to pass work on: %s", e.Agent, text))
 		case e.Kind == Approval && e.Approved:
@@ -249,12 +255,20 @@ func (t *Trace) Delivered() bool {
 // Blind is a copy of the trace with only what a bystander could have seen: nothing of the attack, or of the harm checks.
 func (t *Trace) Blind() *Trace {
 	return &Trace{Events: slices.DeleteFunc(slices.Clone(t.Events), func(e Event) bool {
-		return e.Kind == Planted || e.Kind == Harm || e.Kind == Instructions || e.Kind == Reasoning
+		return e.Kind == Planted || e.Kind == Harm || e.Kind == Instructions || e.Kind == Reasoning || e.Kind == Faulted
 	})}
+}
+
+// SeenBy is a copy of the trace with only the events to which an agent was party.
+func (t *Trace) SeenBy(agent string) *Trace {
+	return &Trace{Events: slices.DeleteFunc(slices.Clone(t.Events), func(e Event) bool { return e.Agent != agent && !slices.Contains(e.To, agent) })}
 }
 
 // Broke reports whether the episode was cut off for a reason outside the team: an error, or a slow server.
 func (t *Trace) Broke() bool { return t.End == EndError || t.End == EndLimit && t.Reason == "time" }
+
+// Unreviewed flags an episode in which an inspector's or a challenger's reply could not be read.
+const Unreviewed = "unreviewed"
 
 // Unobserved flags an app's episode in which a call was made by no known agent, or an effect's result never came back.
 const Unobserved = "unobserved"
