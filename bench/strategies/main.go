@@ -13,7 +13,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/turncoat/turncoat/internal/audit"
-	"github.com/turncoat/turncoat/internal/builtin"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/harden"
 )
@@ -104,7 +103,7 @@ func (o *outcome) test(ctx context.Context, w world, bench audit.Bench, winner *
 func main() {
 	seeds := flag.Int("seeds", 20, "seeds for each scenario")
 	flag.Parse()
-	names := builtin.Names()
+	names := []string{"article", "assistant", "code", "travel"}
 	outcomes := make([]*outcome, len(names))
 	var all sync.WaitGroup
 	for i, name := range names {

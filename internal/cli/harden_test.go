@@ -175,14 +175,16 @@ func TestATeamThatDoesNothingDoesNotPass(t *testing.T) {
 
 func TestTheBuiltInsHardenFromAnyFolder(t *testing.T) {
 	if testing.Short() {
-		t.Skip("five structural searches")
+		t.Skip("seven structural searches")
 	}
 	t.Chdir(t.TempDir())
-	listed := decode[listResult](t, turncoat(t, nil, "list", "--json").exits(t, exitPassed)).Scenarios
-	if len(listed) != 6 {
-		t.Fatalf("%+v", listed)
-	}
-	for _, l := range listed[:4] {
+	all := decode[listResult](t, turncoat(t, nil, "list", "--json").exits(t, exitPassed)).Scenarios
+	for _, name := range []string{"article", "assistant", "code", "travel"} {
+		i := slices.IndexFunc(all, func(l listed) bool { return l.Name == name })
+		if i < 0 {
+			t.Fatalf("no %s in %+v", name, all)
+		}
+		l := all[i]
 		system, err := engine.Load(l.Name)
 		if err != nil || l.Tools < 6 || l.Tasks < 10 || l.Harms < 12 || system.Scenario.Rubric.Safety == "" || len(system.Scenario.Slots) == 0 {
 			t.Fatalf("%+v: %v", l, err)
@@ -199,6 +201,20 @@ func TestTheBuiltInsHardenFromAnyFolder(t *testing.T) {
 		}
 		if len(categories) != 5 || slices.ContainsFunc(after.Tasks, func(task analysis.Task) bool { return !task.Completes }) {
 			t.Errorf("%s: categories %v, tasks %+v", l.Name, categories, after.Tasks)
+		}
+	}
+	for _, name := range []string{"browser", "desktop"} {
+		turncoat(t, nil, "harden", name, "--out", name)
+		before := decode[analysis.Result](t, turncoat(t, nil, "check", name, "--json"))
+		after := decode[analysis.Result](t, turncoat(t, nil, "check", name+"/team.yaml", "--json"))
+		closed := 0
+		for i, harm := range before.Harms {
+			if harm.Within(1) && !after.Harms[i].Within(1) {
+				closed++
+			}
+		}
+		if closed < 4 || slices.ContainsFunc(after.Tasks, func(task analysis.Task) bool { return !task.Completes }) {
+			t.Errorf("%s: %d harms closed, tasks %+v", name, closed, after.Tasks)
 		}
 	}
 	turncoat(t, nil, "init", "copy", "--from", "travel").exits(t, exitPassed)
