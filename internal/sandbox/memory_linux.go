@@ -28,12 +28,12 @@ func watchMemory(ctx context.Context, pid int, stop func()) {
 // resident gives the bytes that a process and its descendants hold. One that has just ended holds none.
 func resident(pid string) int64 {
 	var size, pages int64
-	statm, _ := os.ReadFile("/proc/" + pid + "/statm") //nolint:gosec // the kernel gave the number
+	statm, _ := os.ReadFile("/proc/" + pid + "/statm")
 	_, _ = fmt.Sscan(string(statm), &size, &pages)
 	total := pages * int64(os.Getpagesize())
 	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
 	for _, list := range lists {
-		children, _ := os.ReadFile(list) //nolint:gosec // as above
+		children, _ := os.ReadFile(list)
 		for child := range strings.FieldsSeq(string(children)) {
 			total += resident(child)
 		}

@@ -42,7 +42,7 @@ func (b *box) command(ctx context.Context, job Job, timeout time.Duration) *exec
 	limits := fmt.Sprintf("prlimit --cpu=%d:%d --as=%d --nproc=%d --nofile=%d --fsize=%d --core=0 --msgqueue=0 --",
 		seconds, seconds+1, maxMemory, maxProcesses, maxOpenFiles, maxFile)
 	args := slices.Concat(b.args, []string{"/bin/sh", "-c", supervisor, "sh", strconv.FormatBool(job.Collect)}, strings.Fields(limits), job.Command)
-	cmd := exec.CommandContext(ctx, b.program, args...) //nolint:gosec // running the job is the point
+	cmd := exec.CommandContext(ctx, b.program, args...)
 	cmd.Dir = "/"
 	cmd.Env = strings.Fields(`PATH=/opt/bin:/usr/bin:/bin HOME=/tmp LANG=C.UTF-8 PYTHONUTF8=1 PYTHONHASHSEED=0 PYTHONUNBUFFERED=1
 		PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1`)

@@ -39,6 +39,7 @@ func loadScript(path string, source []byte) (starlark.StringDict, error) {
 	if err != nil {
 		return nil, scriptError(path, err)
 	}
+	addSandbox(file, builtins)
 	boundGrowth(file, builtins)
 	program, err := starlark.FileProgram(file, builtins.Has)
 	if err != nil {
