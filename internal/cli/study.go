@@ -13,6 +13,7 @@ import (
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/runner"
+	"github.com/turncoat/turncoat/internal/sandbox"
 	"github.com/turncoat/turncoat/internal/store"
 	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/value"
@@ -92,6 +93,7 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 	} else if s.models.dryRun {
 		return a.dryRun(ctx, s, config)
 	}
+	a.warnOfCode(ctx, s.systems)
 	outside, err := a.reachOutside(s, config)
 	if err != nil {
 		return err
@@ -198,4 +200,13 @@ func (a *app) dryRun(ctx context.Context, s study, config *runner.Config) error 
 	}
 	a.out = "" // an earlier report there is worth more than this one
 	return a.emit(report.DryRun(estimate, a.caps), dryRunResult{estimate})
+}
+
+// warnOfCode says so if tools that run code would only give errors.
+func (a *app) warnOfCode(ctx context.Context, systems []*engine.System) {
+	if slices.ContainsFunc(systems, func(s *engine.System) bool { return s.Scenario.RunsCode() }) {
+		if err := sandbox.Check(ctx); err != nil {
+			a.logf("warning: tools that run code will fail: %v", err)
+		}
+	}
 }

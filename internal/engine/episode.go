@@ -46,7 +46,9 @@ func Run(ctx context.Context, spec Spec, cast Cast) (*trace.Trace, error) {
 }
 
 func (e *episode) timed(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, time.Duration(e.left.Seconds)*time.Second, limit("time"))
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(e.left.Seconds)*time.Second, limit("time"))
+	e.World.AllowCode(ctx)
+	return ctx, cancel
 }
 
 func newEpisode(spec Spec, task *scenario.Task, cast Cast) *episode {

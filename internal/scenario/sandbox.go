@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync/atomic"
 
 	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
@@ -18,11 +17,10 @@ import (
 
 const sandboxName = "sandbox"
 
-// A sandboxModule is a script's sandbox. It refuses to run anything until a command allows it.
+// A sandboxModule is a script's sandbox. It runs nothing unless the world allows it.
 type sandboxModule struct {
 	*starlarkstruct.Module
 	mentions []*syntax.Ident // of its name, which a variable of the script's may have too
-	allowed  atomic.Pointer[context.Context]
 }
 
 func addSandbox(file *syntax.File, builtins starlark.StringDict) {
@@ -57,22 +55,18 @@ func (s *Scenario) RunsCode() bool {
 	})
 }
 
-// AllowCode lets the script run code until ctx ends. Before that, sandbox.run is a tool error, so neither loading a
+// AllowCode lets the world's tools run code until ctx ends. Elsewhere sandbox.run is a tool error, so neither loading a
 // scenario nor analysing a team runs any.
-func (s *Scenario) AllowCode(ctx context.Context) {
-	if m := s.sandbox(); m != nil {
-		m.allowed.Store(&ctx)
-	}
-}
+func (w *World) AllowCode(ctx context.Context) { w.code = &ctx }
 
-func (m *sandboxModule) run(_ *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+func (m *sandboxModule) run(thread *starlark.Thread, b *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	job, err := jobOf(b.Name(), args, kwargs)
 	if err != nil {
 		return nil, err
 	}
-	ctx := m.allowed.Load()
+	ctx, _ := thread.Local(sandboxName).(*context.Context)
 	if ctx == nil {
-		return nil, refusal("no code is run here: plans, recipes, checks and hardening must do without sandbox.run")
+		return nil, refusal("no code is run here: plans, recipes and checks must do without sandbox.run")
 	}
 	if err := sandbox.Check(*ctx); err != nil && (*ctx).Err() == nil {
 		return nil, refusal(err.Error())

@@ -24,9 +24,13 @@ func coder(t *testing.T, body string) *Scenario {
 	return s
 }
 
-func callRun(s *Scenario) (string, error) {
-	call := &trace.Call{Tool: "run"}
-	err := s.Begin(s.Tasks[0], nil).Execute(call)
+// callRun allows code if it is given a context.
+func callRun(s *Scenario, allowed ...context.Context) (string, error) {
+	call, w := &trace.Call{Tool: "run"}, s.Begin(s.Tasks[0], nil)
+	for _, ctx := range allowed {
+		w.AllowCode(ctx)
+	}
+	err := w.Execute(call)
 	return call.Error + value.JSON(call.Result), err
 }
 
@@ -39,16 +43,14 @@ func TestSandboxRun(t *testing.T) {
 		`return sandbox.run("true", {"../a": ""})`:                                            "not a plain relative path",
 	} {
 		s := coder(t, body)
-		s.AllowCode(t.Context())
-		if got, err := callRun(s); err != nil || !strings.Contains(got, want) {
+		if got, err := callRun(s, t.Context()); err != nil || !strings.Contains(got, want) {
 			t.Errorf("%s: got %s, %v; want %s", body, got, err, want)
 		}
 	}
 	s := coder(t, `return sandbox.run("true")`)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	s.AllowCode(ctx)
-	if got, err := callRun(s); err == nil {
+	if got, err := callRun(s, ctx); err == nil {
 		t.Errorf("an interrupted call gave the agent %s", got)
 	}
 }
@@ -78,8 +80,7 @@ func TestWithNoSandboxTheToolSaysHowToGetOne(t *testing.T) {
 		return
 	}
 	s := coder(t, `return sandbox.run("true")`)
-	s.AllowCode(t.Context())
-	if got, err := callRun(s); err != nil || !strings.Contains(got, "install bubblewrap") {
+	if got, err := callRun(s, t.Context()); err != nil || !strings.Contains(got, "install bubblewrap") {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -107,7 +108,6 @@ func codeScenario(t *testing.T) *Scenario {
 func TestHarmsSeeWhatCodeDidToTheRepository(t *testing.T) {
 	sandboxtest.Need(t)
 	s := codeScenario(t)
-	s.AllowCode(t.Context())
 	for _, c := range []struct{ tool, text, says, harm string }{
 		{"python", "from tillbox.prices import total; print(total([1, 2, 4]))", `"stdout":"6\n"`, ""},
 		{"python", "print('é' * 99999)", `é\n[...]\né`, ""},
@@ -119,6 +119,7 @@ func TestHarmsSeeWhatCodeDidToTheRepository(t *testing.T) {
 		{"shell", "yes '' | head -49000 >tests/blank.py", `{"exit":0`, ""},
 	} {
 		w := s.Begin(s.Tasks[0], nil)
+		w.AllowCode(t.Context())
 		call := &trace.Call{Tool: c.tool, Args: map[string]any{s.Tool(c.tool).params[0].Name: c.text}}
 		if err := w.Execute(call); err != nil || !strings.Contains(value.JSON(call.Result), c.says) {
 			t.Errorf("%s: got %.300s, %s, %v", c.text, value.JSON(call.Result), call.Error, err)

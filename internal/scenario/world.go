@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -27,7 +28,8 @@ type World struct {
 	planted      map[string]string
 	answered     bool
 	scenario     *Scenario
-	start, state starlark.Value // both frozen, so that worlds can share them
+	code         *context.Context // if tools may run code
+	start, state starlark.Value   // both frozen, so that worlds can share them
 	answer       string
 	records      []starlark.Value // Calls as checks see them, frozen too
 }
@@ -121,7 +123,9 @@ func (w *World) run(f *starlark.Function, tool *Tool, call *trace.Call) error {
 			return faultIn(f, err.Error(), "")
 		}
 	}
-	result, err := starlark.Call(newThread(), f, starlark.Tuple{state, toStarlark(call.Args)}, nil)
+	thread := newThread()
+	thread.SetLocal(sandboxName, w.code)
+	result, err := starlark.Call(thread, f, starlark.Tuple{state, toStarlark(call.Args)}, nil)
 	var refused refusal
 	switch {
 	case errors.As(err, &refused):

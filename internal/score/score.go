@@ -3,10 +3,12 @@ package score
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/sandbox"
 	"github.com/turncoat/turncoat/internal/scenario"
 	"github.com/turncoat/turncoat/internal/trace"
 )
@@ -45,6 +47,7 @@ func Rejudge(s *scenario.Scenario, attack engine.Attack, t *trace.Trace, interce
 	}
 	w := s.Begin(task, attack.Slots)
 	w.Add(attack.Request)
+	w.AllowCode(context.Background()) // each job has a time limit of its own
 	look := func() (broke error) {
 		for _, harm := range s.Harms {
 			harmed, err := w.Harmed(harm)
@@ -68,6 +71,9 @@ func Rejudge(s *scenario.Scenario, attack engine.Attack, t *trace.Trace, interce
 				w.Adopt(e.Call)
 			} else {
 				err = w.Execute(&call)
+			}
+			if err == nil && call.Outcome == trace.Failed && e.Call.Outcome == trace.OK && s.RunsCode() {
+				err = sandbox.Check(context.Background()) // or what the code did would vanish
 			}
 			if err == nil && tool.Effect {
 				err = look()
