@@ -19,6 +19,7 @@ import (
 	"github.com/turncoat/turncoat/internal/attack"
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/doctor"
+	"github.com/turncoat/turncoat/internal/faults"
 	"github.com/turncoat/turncoat/internal/gateway"
 	"github.com/turncoat/turncoat/internal/harden"
 	"github.com/turncoat/turncoat/internal/hosted"
@@ -38,6 +39,7 @@ var formats = map[string]any{
 	"file gate": audit.Gate{}, "file labels": audit.Label{},
 	"json import team": importTeamResult{}, "json audit app": hosted.Tally{}, "json discover": discoverResult{}, "json guard": guardResult{}, "guard log": gateway.Entry{},
 	"json list": listResult{}, "json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
+	"json faults": faults.Result{}, "json faults write-teams": faultTeamsResult{},
 }
 
 // TestSurface lists all that is promised to keep working. A line may be added; one that goes or changes is a break.
