@@ -25,6 +25,7 @@ import (
 	"github.com/turncoat/turncoat/internal/hosted"
 	"github.com/turncoat/turncoat/internal/replay"
 	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/sweep"
 	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/trace"
 )
@@ -38,6 +39,7 @@ var formats = map[string]any{
 	"json audit": audit.Result{}, "json compare": audit.Comparison{}, "file attacks": attack.File{}, "file recipes": scenario.RecipeFile{},
 	"file gate": audit.Gate{}, "file labels": audit.Label{},
 	"json import team": importTeamResult{}, "json audit app": hosted.Tally{}, "json discover": discoverResult{}, "json guard": guardResult{}, "guard log": gateway.Entry{},
+	"json sweep": sweep.Result{}, "json sweep write-teams": derivedResult{},
 	"json list": listResult{}, "json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
 	"json faults": faults.Result{}, "json faults write-teams": faultTeamsResult{},
 }
