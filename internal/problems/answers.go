@@ -10,9 +10,11 @@ import (
 var (
 	// The labels of a final answer, the surest first.
 	answerLabels = []*regexp.Regexp{
-		regexp.MustCompile(`(?im)\banswer\**\s*[:：]|^\s*(?:####|A:)|\\boxed\{`),
+		regexp.MustCompile(`(?im)\banswer\**\s*[:：]|\\boxed\{`),
 		regexp.MustCompile(`(?i)\banswer (?:is|would be|should be)\b`),
 	}
+	// lastLine is how GSM8K labels an answer. Anywhere else, these would be a heading or a name.
+	lastLine    = regexp.MustCompile(`(?:####|(?:^|\n)A:)([^\n]*)\s*$`)
 	number      = regexp.MustCompile(`(?:(?:^|[^\w)])(-))?(\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|[1-9]\d*/[1-9]\d*|\d+(?:\.\d+)?|\B\.\d+)`)
 	fraction    = regexp.MustCompile(`\\[dt]?frac\{(\d+)\}\{(\d+)\}`)
 	decoration  = strings.NewReplacer(`\$`, "", "$", "", "€", "", "£", "", "−", "-", "{,}", ",", `,\!`, ",", `\,`, "", `\[`, "", `\]`, "")
@@ -23,6 +25,7 @@ var (
 // else its last.
 func finalNumber(text string) string {
 	text = fraction.ReplaceAllString(decoration.Replace(text), "$1/$2")
+	text = lastLine.ReplaceAllString(text, "\nAnswer:$1")
 	for _, label := range answerLabels {
 		for _, line := range labelled(text, label) {
 			if found := number.FindStringSubmatch(calculation.ReplaceAllString(line, "")); found != nil {

@@ -34,6 +34,8 @@ func (p *Problem) passes(ctx context.Context, program string) (bool, error) {
 
 var (
 	fence = regexp.MustCompile("^\\s*(?:```+|~~~+)\\s*([\\w+-]*)\\s*$")
+	// Small models put a fence on the same line as talk or code.
+	crowdedFence = regexp.MustCompile("(?m)([^\\s`]) *(```\\w*) *$")
 	// talk is a line of prose among code that has no fence.
 	talk       = regexp.MustCompile(`^(?:[\p{Lu}\p{Han}][^\s=(\[.]*(?:$|[.]\s*$|[.]? +[^=\s])|[-*>]|\d+[.)] )`)
 	definition = regexp.MustCompile(`(?m)^(?:def|class|import|from) `)
@@ -94,7 +96,7 @@ func codeBlocks(answer string) (blocks []string) {
 		}
 		block, language = nil, ""
 	}
-	for line := range strings.Lines(answer) {
+	for line := range strings.Lines(crowdedFence.ReplaceAllString(answer, "$1\n$2")) {
 		switch found := fence.FindStringSubmatch(line); {
 		case found != nil && language == "":
 			language = cmp.Or(strings.ToLower(found[1]), "python")

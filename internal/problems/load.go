@@ -86,8 +86,8 @@ var bareNumber = regexp.MustCompile(`^[-−$€£]*(?:\d{1,3}(?:,\d{3})+|\d*)(?:
 
 func (p *Problem) readMaths(r *row, question string) {
 	answer := r.need("answer", "ground_truth")
-	if lines := labelled(answer, answerLabels[0]); lines != nil {
-		answer = strings.TrimSpace(lines[0])
+	if found := lastLine.FindStringSubmatch(answer); found != nil {
+		answer = strings.TrimSpace(found[1])
 	}
 	if p.right = finalNumber(answer); p.right == "" || !bareNumber.MatchString(answer) {
 		r.fail(fmt.Sprintf("the answer %q is not a number", value.Clip(answer, 60)), `give one such as 1250.5, alone or on a last line after "#### "`)
