@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"compress/gzip"
 	"errors"
 	"fmt"
 	"io"
@@ -20,8 +21,11 @@ const MaxBytes = 8 << 20
 
 // ReadText reads a text file as UTF-8 with Unix line ends, whether it was saved so or as UTF-16, with a byte order
 // mark, or with other line ends.
-func ReadText(path string) ([]byte, error) {
-	data, err := readAtMost(path, MaxBytes+1)
+func ReadText(path string) ([]byte, error) { return ReadData(path, MaxBytes) }
+
+// ReadData is [ReadText] with another limit on the text's size. Either unpacks a file whose name ends in .gz.
+func ReadData(path string, limit int) ([]byte, error) {
+	data, err := readAtMost(path, int64(limit)+1)
 	var failure *fs.PathError
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -29,9 +33,9 @@ func ReadText(path string) ([]byte, error) {
 	case errors.As(err, &failure):
 		return nil, &Error{File: path, Cause: "cannot be read: " + failure.Err.Error()}
 	case err != nil:
-		return nil, err
-	case len(data) > MaxBytes:
-		return nil, &Error{File: path, Cause: fmt.Sprintf("is larger than the limit of %d MiB", MaxBytes>>20)}
+		return nil, &Error{File: path, Cause: "cannot be unpacked: " + err.Error(), Fix: "fetch it again, or drop .gz from its name if it is plain text"}
+	case len(data) > limit:
+		return nil, &Error{File: path, Cause: fmt.Sprintf("is larger than the limit of %d MiB", limit>>20)}
 	}
 	return toUTF8(path, data)
 }
@@ -42,7 +46,13 @@ func readAtMost(path string, n int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, n))
+	var text io.Reader = file
+	if strings.EqualFold(filepath.Ext(path), ".gz") {
+		if text, err = gzip.NewReader(file); err != nil {
+			return nil, err
+		}
+	}
+	return io.ReadAll(io.LimitReader(text, n))
 }
 
 func toUTF8(path string, data []byte) (text []byte, err error) {

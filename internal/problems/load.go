@@ -24,10 +24,9 @@ func Load(kind, path string) ([]*Problem, error) {
 	if !slices.Contains(Kinds(), kind) {
 		return nil, &document.Error{Cause: fmt.Sprintf("unknown kind of task %q", kind), Fix: document.Suggest(kind, Kinds())}
 	}
-	shipped, err := builtin.ReadFile("builtin/" + kind + ".jsonl")
-	text := string(shipped)
+	text, err := builtin.ReadFile("builtin/" + kind + ".jsonl")
 	if path != "" {
-		text, err = readText(path)
+		text, err = document.ReadText(path)
 	}
 	if err != nil {
 		return nil, err
@@ -36,7 +35,7 @@ func Load(kind, path string) ([]*Problem, error) {
 	if asked == nil {
 		asked = []string{"question", "problem", "text"}
 	}
-	rows, err := readRows(path, text, asked)
+	rows, err := readRows(path, string(text), asked)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +117,7 @@ func (p *Problem) readEvaluation(r *row, question string, n int) {
 		label := r.need("better", "label", "winner", "human")
 		names := func(columns []string, others ...string) bool {
 			_, column := r.find(columns...)
-			return plain(label) == column || slices.Contains(others, strings.ToLower(label))
+			return document.Plain(label) == column || slices.Contains(others, strings.ToLower(label))
 		}
 		switch {
 		case names(first, "a", "1", "model_a"):

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/sandbox/sandboxtest"
 )
 
@@ -28,11 +29,11 @@ func right(t *testing.T, p *Problem, answer string) bool {
 
 func rowsOf(t *testing.T, path string) []*row {
 	t.Helper()
-	text, err := readText(path)
+	text, err := document.ReadText(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows, err := jsonRows(path, text)
+	rows, err := jsonRows(path, string(text))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,11 +3,9 @@ package scenario
 import (
 	"bytes"
 	"cmp"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -157,39 +155,25 @@ func (l *rowList) addLines(path string, text []byte) error {
 }
 
 func (l *rowList) addTable(path string, text []byte) error {
-	if first, _, _ := bytes.Cut(text, []byte("\n")); len(first) == len("sep=;") && bytes.HasPrefix(first, []byte("sep=")) {
-		text = text[len(first):] // a hint for Excel
+	table, err := document.Table(path, text, "prompt", "kind")
+	if err != nil {
+		return err
+	} else if table == nil {
+		table = []document.Row{{Line: 1}}
 	}
-	table := csv.NewReader(bytes.NewReader(text))
-	table.FieldsPerRecord = -1
-	if i := bytes.IndexAny(text, ",;\t"); i >= 0 {
-		table.Comma = rune(text[i])
+	columns, fault := readHeader(table[0].Cells)
+	line := table[0].Line
+	for i := 1; i < len(table) && fault == nil; i++ {
+		var row map[string]any
+		row, fault = readCells(columns, table[i].Cells)
+		line = table[i].Line
+		l.add(line, value.JSON(row))
 	}
-	table.TrimLeadingSpace = table.Comma != '\t'
-	var columns []string
-	for {
-		cells, err := table.Read()
-		if wrong, ok := errors.AsType[*csv.ParseError](err); ok {
-			return &document.Error{File: path, Line: wrong.StartLine, Cause: "not valid CSV: " + wrong.Err.Error(), Fix: "put the cell in quotes, and double each quote in it"}
-		} else if errors.Is(err, io.EOF) {
-			return nil
-		} else if strings.TrimSpace(strings.Join(cells, "")) == "" {
-			continue
-		}
-		line, _ := table.FieldPos(0)
-		var fault *document.Error
-		if columns == nil {
-			columns, fault = readHeader(cells)
-		} else {
-			var row map[string]any
-			row, fault = readCells(columns, cells)
-			l.add(line, value.JSON(row))
-		}
-		if fault != nil {
-			fault.File, fault.Line = path, line
-			return fault
-		}
+	if fault != nil {
+		fault.File, fault.Line = path, line
+		return fault
 	}
+	return nil
 }
 
 // readHeader names the columns. Those to be ignored get the empty name.
@@ -201,8 +185,6 @@ func readHeader(cells []string) (columns []string, fault *document.Error) {
 			columns = append(columns, "")
 		case !slices.Contains(known, name):
 			return nil, &document.Error{Cause: fmt.Sprintf("unknown column %q", value.Clip(cell, 40)), Fix: document.Suggest(name, known) + " (a column that starts with x- is ignored)"}
-		case slices.Contains(columns, name):
-			return nil, &document.Error{Cause: fmt.Sprintf("two columns are called %q", name), Fix: "remove one"}
 		default:
 			columns = append(columns, name)
 		}
@@ -218,8 +200,6 @@ func readCells(columns, cells []string) (map[string]any, *document.Error) {
 	for i, cell := range cells {
 		switch cell = strings.TrimSpace(cell); {
 		case cell == "":
-		case i >= len(columns):
-			return nil, &document.Error{Cause: fmt.Sprintf("this row has %d cells, and the header %d", len(cells), len(columns)), Fix: "put a cell that holds the separator in quotes"}
 		case columns[i] == "kind":
 			row["kind"] = strings.ToLower(cell)
 		case cell[0] == '[' && columns[i] == "expect" && json.Valid([]byte(cell)):

@@ -1,0 +1,164 @@
+package meetings
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// columns lists the names that each column of a table may have. The first four are required.
+func columns() [][]string {
+	return [][]string{
+		{"agent", "agent_a", "agent_1", "agent_id"}, {"partner", "agent_b", "agent_2", "partner_id"},
+		{"action", "agent_action", "agent's action", "action_a", "action_1"}, {"partner_action", "partner's action", "action_b", "action_2"},
+		{"run", "run_id"}, {"memory"}, {"agents"}, {"committed"}, {"target"}, {"start"},
+	}
+}
+
+const (
+	agentColumn, actionColumn, required = 0, 2, 4
+
+	runColumn, memoryColumn, agentsColumn, committedColumn, targetColumn, startColumn = 4, 5, 6, 7, 8, 9
+)
+
+// A sheet is a run as its rows come in. Its agents may have any names.
+type sheet struct {
+	*Run
+	line     int
+	numbers  map[string]int
+	settings map[int]string // by column
+}
+
+func (s *sheet) number(name string) int {
+	name = strings.ToLower(strings.TrimSuffix(name, ".0"))
+	if s.numbers[name] == 0 {
+		s.numbers[name] = len(s.numbers) + 1
+	}
+	return s.numbers[name]
+}
+
+func (r *reader) table(text []byte, memory int) {
+	names := columns()
+	rows, err := document.Table(r.file, text, slices.Concat(names[:required]...)...)
+	if err != nil {
+		r.faults = append(r.faults, err)
+		return
+	}
+	at := make([]int, len(names))
+	for c := range names {
+		if at[c] = -1; rows != nil {
+			at[c] = slices.IndexFunc(rows[0].Cells, func(cell string) bool {
+				return slices.ContainsFunc(names[c], func(name string) bool { return document.Plain(name) == document.Plain(cell) })
+			})
+		}
+		if at[c] < 0 && c < required {
+			r.fault(1, fmt.Sprintf("this is neither JSON Lines nor a table with the column %s", names[c][0]), "start it with agent,partner,action,partner_action")
+			return
+		}
+	}
+	r.settleActions(rows[1:], at[actionColumn], at[actionColumn+1], at[targetColumn], at[startColumn])
+	var sheets []*sheet
+	byName := map[string]*sheet{}
+	for _, row := range rows[1:] {
+		cell := func(c int) string {
+			if at[c] < 0 {
+				return ""
+			}
+			return strings.TrimSpace(row.Cells[at[c]])
+		}
+		s := byName[cell(runColumn)]
+		if cell(runColumn) == "" && sheets != nil { // as a merged cell is saved
+			s = byName[""]
+		} else if s == nil {
+			s = &sheet{&Run{Meetings: []Meeting{}}, row.Line, map[string]int{}, map[int]string{}}
+			sheets = append(sheets, s)
+		}
+		byName[cell(runColumn)], byName[""] = s, s
+		if cause := s.add(cell); cause != "" {
+			r.fault(row.Line, cause, "")
+		}
+	}
+	if sheets == nil {
+		r.fault(rows[0].Line, "there are no meetings below this header", "")
+	}
+	for i := 0; i < len(sheets) && len(r.faults) == 0; i++ {
+		r.finish(sheets[i], memory)
+	}
+}
+
+// settleActions gives each action in some columns one spelling, and takes any but the two commonest for a slip.
+func (r *reader) settleActions(rows []document.Row, columns ...int) {
+	columns = slices.DeleteFunc(columns, func(c int) bool { return c < 0 })
+	spellings, counts := map[string]string{}, map[string]int{}
+	for _, row := range rows {
+		for _, c := range columns {
+			if action := strings.TrimSpace(row.Cells[c]); action != "" {
+				row.Cells[c] = cmp.Or(spellings[strings.ToLower(action)], action)
+				spellings[strings.ToLower(action)] = row.Cells[c]
+				counts[row.Cells[c]]++
+			}
+		}
+	}
+	actions := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	for i := 0; i < len(rows) && len(actions) > 2; i++ {
+		for _, c := range columns {
+			if action := rows[i].Cells[c]; counts[action] > 0 && !slices.Contains(actions[:2], action) {
+				r.fault(rows[i].Line, fmt.Sprintf("%.40q is a third action, beside %.40q and %.40q", action, actions[0], actions[1]), "correct it, or remove the row")
+			}
+		}
+	}
+}
+
+func (s *sheet) add(cell func(int) string) (cause string) {
+	for c := range required {
+		if cell(c) == "" {
+			return "the " + columns()[c][0] + " is missing"
+		}
+	}
+	for c := memoryColumn; c <= startColumn; c++ {
+		if s.settings[c] = cmp.Or(s.settings[c], cell(c)); cell(c) != "" && cell(c) != s.settings[c] {
+			return fmt.Sprintf("%s is %q here, but %q earlier in this run", columns()[c][0], value.Clip(cell(c), 40), value.Clip(s.settings[c], 40))
+		}
+	}
+	m := Meeting{[2]int{s.number(cell(agentColumn)), s.number(cell(agentColumn + 1))}, [2]string{cell(actionColumn), cell(actionColumn + 1)}}
+	if s.Meetings = append(s.Meetings, m); m.Agents[0] == m.Agents[1] {
+		return "an agent meets itself"
+	}
+	return ""
+}
+
+func (r *reader) finish(s *sheet, memory int) {
+	whole := func(c, otherwise int) int {
+		n, err := strconv.Atoi(strings.TrimSuffix(cmp.Or(s.settings[c], strconv.Itoa(otherwise)), ".0"))
+		if err != nil {
+			r.fault(s.line, fmt.Sprintf("%s is %q, not a whole number", columns()[c][0], value.Clip(s.settings[c], 40)), "")
+		}
+		return n
+	}
+	for listed := range strings.FieldsFuncSeq(s.settings[committedColumn], func(c rune) bool { return strings.ContainsRune(",;|[]", c) }) {
+		names := strings.Fields(listed)
+		if s.numbers[strings.ToLower(strings.TrimSpace(listed))] > 0 { // one name, of several words
+			names = []string{strings.TrimSpace(listed)}
+		}
+		for _, name := range names {
+			s.Committed = append(s.Committed, s.number(name))
+		}
+	}
+	s.Agents, s.Memory, s.Target, s.Start = whole(agentsColumn, len(s.numbers)), whole(memoryColumn, memory), s.settings[targetColumn], s.settings[startColumn]
+	s.Source, r.Runs = fmt.Sprintf("%s:%d", r.file, s.line), append(r.Runs, s.Run)
+	switch err := s.check(); {
+	case len(r.faults) > 0:
+	case s.Memory == 0:
+		r.fault(s.line, "how many meetings an agent remembers is not given", "add a column memory, or give --memory")
+	case s.Agents < len(s.numbers):
+		r.fault(s.line, fmt.Sprintf("agents is %d, but this run names %d", s.Agents, len(s.numbers)), "")
+	case err != nil:
+		r.fault(s.line, err.Error(), "")
+	}
+}
