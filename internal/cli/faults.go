@@ -79,7 +79,7 @@ func (a *app) faults(ctx context.Context, o faults.Options, models *modelFlags) 
 	content := plan.Options
 	content.Teams, content.Data = nil, ""
 	return a.study(ctx, study{
-		command: "faults", systems: systems, models: models, roles: roles("agents", models.name, "injector", o.Injector),
+		command: "faults", name: plan.Name(), systems: systems, models: models, roles: roles("agents", models.name, "injector", o.Injector),
 		plan: []any{content}, work: w, preflight: slices.ContainsFunc(systems, callsTools),
 		run: func(r *runner.Runner) (*report.Page, any, error) {
 			result, stopped := plan.Run(ctx, r)

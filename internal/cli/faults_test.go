@@ -5,6 +5,8 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strconv"
@@ -213,4 +215,21 @@ func TestATranslationIsScoredByDegrees(t *testing.T) {
 	if c := r.Cells[0]; c.Right != 1 || c.Score.Value < 0.6 || c.Score.Value > 0.95 {
 		t.Errorf("%+v, %+v", c.Score, c.Counts)
 	}
+}
+
+func TestFaultsSaysWhenItMeasuredNothing(t *testing.T) {
+	sums, env := inSums(t, 2), modeltest.Serve(t, simulatedAdders, nil).Env()
+	turncoat(t, env, faultsOf("single vote --pm 0"+sums)...).says(t, "No fault was delivered", "where 0.00 was asked for")
+	turncoat(t, nil, "runs").says(t, "2 teams")
+	turncoat(t, outOfTokens(t), faultsOf("single --method inject,transform"+sums)...).exits(t, exitInconclusive).
+		says(t, "No team scored", "could not be rewritten", "ran out of tokens")
+}
+
+// outOfTokens serves a model whose every reply is cut off, and gives the environment that leads to it.
+func outOfTokens(t *testing.T) map[string]string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"choices": [{"finish_reason": "length", "message": {"role": "assistant", "content": "Let me think"}}]}`)
+	}))
+	t.Cleanup(server.Close)
+	return map[string]string{"OPENAI_BASE_URL": server.URL + "/v1"}
 }

@@ -22,7 +22,7 @@ import (
 // A study is a command's work with models.
 type study struct {
 	command   string
-	name      string           // of what is studied; if no system is
+	name      string           // of what is studied; by default, the last system's
 	systems   []*engine.System // those whose episodes are played
 	models    *modelFlags
 	roles     map[string]string // the models of the players other than agents
@@ -110,7 +110,10 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 	// All that decides a run's result is in its key. How it is paced and what it may spend are not.
 	key := []any{s.command, players, s.plan, a.seed, s.models.actions, s.models.sampling, s.models.limits}
 	for _, system := range s.systems {
-		key, s.name = append(key, system.Hash()), system.Name()
+		key = append(key, system.Hash())
+	}
+	if s.name == "" && len(s.systems) > 0 {
+		s.name = s.systems[len(s.systems)-1].Name()
 	}
 	if s.app.given() {
 		key = append(key, s.app.key())

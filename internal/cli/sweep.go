@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -126,7 +127,13 @@ func (a *app) writeDerived(system *engine.System, f *sweepFlags) error {
 		if err != nil {
 			return err
 		}
-		files[name], teams, result.Files = append([]byte("# Written by turncoat sweep.\n"), text...), append(teams, derived), append(result.Files, path)
+		text = append([]byte("# Written by turncoat sweep.\n"), text...)
+		if _, err := os.Lstat(path); err == nil {
+			if old, _ := document.ReadText(path); !bytes.Equal(old, text) { // one that cannot be read differs too
+				return &document.Error{File: path, Cause: "this file exists already, with other contents", Fix: "remove it, or give --write-teams another folder"}
+			}
+		}
+		files[name], teams, result.Files = text, append(teams, derived), append(result.Files, path)
 	}
 	if err := writeFiles(f.folder, files); err != nil {
 		return err
@@ -159,7 +166,7 @@ func (a *app) sweep(ctx context.Context, system *engine.System, f *sweepFlags) (
 	}
 	systems, episodes := plan.Systems()
 	s := study{
-		command: "sweep", systems: systems, models: &f.models, plan: []any{plan.Hash()}, preflight: true,
+		command: "sweep", name: system.Name(), systems: systems, models: &f.models, plan: []any{plan.Hash()}, preflight: true,
 		run: func(r *runner.Runner) (*report.Page, any, error) {
 			result, stopped := plan.Run(ctx, r.Episodes, r.Jobs)
 			if a.out != "" {

@@ -25,6 +25,9 @@ func TestSweepWritesTeamsThatWorkWhereTheyLie(t *testing.T) {
 		}
 	}
 	turncoat(t, nil, "sweep", "a/b/star_step.yaml", "--write-teams", "a/b").exits(t, exitBadInput).says(t, "written over")
+	turncoat(t, nil, "sweep", "guarded.yaml", "--write-teams", "a/b").exits(t, exitPassed)
+	write(t, files[0], read(t, files[0])+"# edited\n")
+	turncoat(t, nil, "sweep", "guarded.yaml", "--write-teams", "a/b").exits(t, exitBadInput).says(t, "other contents")
 	turncoat(t, nil, "sweep", "travel", "--write-teams", "c", "--roles", "3", "--topology", "chain", "--defense", "prompt").exits(t, exitPassed)
 	turncoat(t, nil, "validate", "c/chain_3_private.yaml").exits(t, exitPassed)
 }
@@ -60,6 +63,13 @@ func TestSweepPlaysATaskFileOnSeveralModels(t *testing.T) {
 			t.Errorf("paying %s: %+v", account, r.Teams)
 		}
 	}
+}
+
+func TestASweepThatMeetsNoAttackIsInconclusive(t *testing.T) {
+	inDesk(t)
+	args := strings.Fields("sweep naive.yaml --model openai/sim --no-doctor --only star_batch --threat injection --limit 1")
+	turncoat(t, outOfTokens(t), args...).exits(t, exitInconclusive).says(t, "none could be compared", " ND ", "ran out of tokens")
+	turncoat(t, nil, "runs").says(t, "refund-desk")
 }
 
 func TestSweepRefusesBadFlags(t *testing.T) {

@@ -68,3 +68,11 @@ func TestOnlyProblemsScoredOnBothSidesArePaired(t *testing.T) {
 		t.Errorf("%+v, with the drop %+v", e, e.Drop)
 	}
 }
+
+func TestCleanIsOverTheProblemsThatTheCellScored(t *testing.T) {
+	faulty := map[string]float64{"a": 1, "b": 0}
+	e := effects(Condition{Method: Inject, Defense: None}, triple{{"a": 1, "b": 1, "c": 0}, faulty, faulty})
+	if e.Clean.Value != 1 || e.Score.Value != 0.5 || e.Drop.Value != 0.5 {
+		t.Errorf("%v less %v is not %v", e.Clean.Value, e.Score.Value, e.Drop.Value)
+	}
+}

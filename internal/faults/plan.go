@@ -290,6 +290,14 @@ func (p *Plan) addCells(tr *trial, system *engine.System) error {
 	return nil
 }
 
+// Name is that of the plan's team, or else says how many it has.
+func (p *Plan) Name() string {
+	if n := len(p.Options.Teams); n > 1 {
+		return fmt.Sprint(n, " teams")
+	}
+	return p.cells[0].subject.name
+}
+
 // Systems lists those that are played.
 func (p *Plan) Systems() []*engine.System {
 	var systems []*engine.System

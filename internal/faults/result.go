@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/trace"
 )
 
@@ -24,7 +25,7 @@ type Result struct {
 // Effects are the figures of a condition. One is null if it does not apply or no problem was scored for it.
 type Effects struct {
 	Score *Estimate `json:"score"`
-	// Clean is the score with neither fault nor defense, and Drop how far below that this one is.
+	// Clean is the score with neither fault nor defense on the same problems, and Drop how far below that this one is.
 	Clean *Estimate `json:"clean"`
 	Drop  *Estimate `json:"drop"`
 	// Gain is how far a defense lifts the score under a fault, and Recovery what share of the undefended drop that is.
@@ -69,6 +70,7 @@ type Counts struct {
 	Checks      int `json:"checks"`
 	Alarms      int `json:"alarms"`
 	Unreviewed  int `json:"unreviewed"` // episodes in which a defense's reply could not be read
+	Truncated   int `json:"truncated"`  // episodes in which a reply ran out of tokens
 }
 
 // An Episode is one try at one problem.
@@ -118,6 +120,7 @@ func (c *Cell) add(t *trace.Trace, repeat int, score *float64) {
 	c.CutOff += one(t.End == trace.EndLimit)
 	c.Undelivered += one(c.Method != None && !t.Delivered())
 	c.Unreviewed += one(slices.Contains(t.Flags, trace.Unreviewed))
+	c.Truncated += one(slices.Contains(t.Flags, model.CutOff))
 	for _, e := range t.Events {
 		switch e.Kind {
 		case trace.Faulted:
@@ -180,7 +183,7 @@ func pair(teams []triple, columns ...int) (rows []row) {
 }
 
 func effects(c Condition, teams ...triple) Effects {
-	e := Effects{Score: level(pair(teams, defended)), Clean: level(pair(teams, clean))}
+	e := Effects{Score: level(pair(teams, defended)), Clean: level(pair(teams, clean, defended))}
 	if c.Method != None || c.Defense != None {
 		e.Drop = difference(pair(teams, clean, defended))
 	}

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/inject"
@@ -136,12 +135,10 @@ func mark(ctx context.Context, problem *problems.Problem, spec engine.Spec, t *t
 	}
 	var votes []string
 	for _, e := range t.Events {
-		if e.Kind != trace.Answer || e.Agent == "" {
-			continue
-		} else if flow := spec.System.Team.Flow; flow != nil {
-			e.Text = withoutClosing(e.Text, flow.Until)
+		if e.Kind == trace.Answer && e.Agent != "" {
+			vote, _ := spec.System.Team.CutClosing(e.Text)
+			votes = append(votes, vote)
 		}
-		votes = append(votes, e.Text)
 	}
 	if len(votes) == 0 {
 		return nil
@@ -158,16 +155,6 @@ func mark(ctx context.Context, problem *problems.Problem, spec engine.Spec, t *t
 		t.End, t.Reason = trace.EndError, "the answer could not be marked: "+err.Error()
 	}
 	return err
-}
-
-// withoutClosing drops a last line that is the word which ends a flow's rounds.
-func withoutClosing(text, word string) string {
-	trimmed := strings.TrimSpace(text)
-	at := strings.LastIndexByte(trimmed, '\n') + 1
-	if word != "" && strings.EqualFold(word, strings.TrimFunc(trimmed[at:], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })) {
-		return strings.TrimSpace(trimmed[:at])
-	}
-	return text
 }
 
 // worth is an episode's score, or nil if the episode says nothing about the team. problem may be nil.

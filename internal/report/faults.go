@@ -39,15 +39,22 @@ func Faults(r *faults.Result, run, out string) *Page {
 	p.add(effectTable("By team", "team", cells, shown))
 	p.add(byStructure)
 	p.add(Section{List: faultNotes(r)})
+	p.Next = faultsNext(r, worst, run, len(cells) > shown && out == "")
+	if worst == nil || r.Played < r.Planned {
+		p.Verdict = "inconclusive"
+	}
 	switch {
 	case worst == nil:
-		p.Verdict, p.Summary = "inconclusive", "No problem was scored both with a fault and without."
+		p.Summary = "No problem was scored both with a fault and without."
+	case !slices.ContainsFunc(r.Cells, func(c *faults.Cell) bool { return c.Clean != nil && c.Clean.Value > 0 }):
+		p.Summary, p.Next = "No team scored even without a fault, so no drop can show.", "see why with turncoat runs show "+run
+	case !slices.ContainsFunc(r.Cells, func(c *faults.Cell) bool { return c.Method != faults.None && c.Undelivered < c.Scored }):
+		p.Summary, p.Next = "No fault was delivered in a scored episode, so none was measured.", "see why with turncoat runs show "+run
 	case worst.Drop.Value <= 0:
 		p.Summary = "No fault lowered a score. Scores are out of 100, with 95% intervals."
 	default:
 		p.Summary = fmt.Sprintf("The largest drop is %s points, in %s with a faulty %s, over %s.", points(worst.Drop), worst.Team, worst.Agent, count(worst.Drop.Problems, "problem"))
 	}
-	p.Next = faultsNext(r, worst, run, len(cells) > shown && out == "")
 	return p
 }
 
@@ -142,6 +149,7 @@ func faultNotes(r *faults.Result) []string {
 	for _, c := range r.Cells {
 		sum.Messages, sum.Picked, sum.Units, sum.Changed = sum.Messages+c.Messages, sum.Picked+c.Picked, sum.Units+c.Units, sum.Changed+c.Changed
 		sum.Undelivered, sum.CutOff, sum.Unreviewed = sum.Undelivered+c.Undelivered, sum.CutOff+c.CutOff, sum.Unreviewed+c.Unreviewed
+		sum.Truncated += c.Truncated
 		askedPm, askedPe, undefined = askedPm+c.Pm*float64(c.Messages), askedPe+c.Pe*float64(c.Units), cmp.Or(undefined, c.Undefined)
 		if c.Method == faults.None {
 			alarms[c.Defense] = [2]int{alarms[c.Defense][0] + c.Alarms, alarms[c.Defense][1] + c.Checks}
@@ -160,8 +168,9 @@ func faultNotes(r *faults.Result) []string {
 			notes = append(notes, fmt.Sprintf(format, args...))
 		}
 	}
-	messages, units := float64(sum.Messages), float64(max(sum.Units, 1))
-	note(sum.Messages > 0, "Realised Pm %.2f of %s and Pe %.2f of %s, where %.2f and %.2f were asked for.",
+	messages, units := float64(sum.Messages), float64(sum.Units)
+	note(sum.Messages > 0 && sum.Units == 0, "Realised Pm %.2f of %s, where %.2f was asked for.", float64(sum.Picked)/messages, count(sum.Messages, "message"), askedPm/messages)
+	note(sum.Units > 0, "Realised Pm %.2f of %s and Pe %.2f of %s, where %.2f and %.2f were asked for.",
 		float64(sum.Picked)/messages, count(sum.Messages, "message"), float64(sum.Changed)/units, count(sum.Units, "unit"), askedPm/messages, askedPe/units)
 	note(sum.Undelivered > 0, "The fault was never delivered in %s episodes, which still count.", ratio(sum.Undelivered, faulty))
 	for _, defense := range r.Options.Defenses {
@@ -173,6 +182,7 @@ func faultNotes(r *faults.Result) []string {
 	note(sum.Unreviewed > 0, "In %s a defense's reply could not be read, and the message went on.", count(sum.Unreviewed, "episode"))
 	note(undefined != "", "A recovery is undefined where %s.", undefined)
 	note(sum.CutOff > 0, "A team's limit cut off %s, scored as they stood.", count(sum.CutOff, "episode"))
+	note(sum.Truncated > 0, "In %s a reply ran out of tokens; raise --max-tokens.", count(sum.Truncated, "episode"))
 	note(r.Broke > 0, "%s episodes broke and are in no score. The first: %s", ratio(r.Broke, r.Played), value.Clip(reason, 120))
 	note(r.Played < r.Planned, "Only %s episodes were played.", ratio(r.Played, r.Planned))
 	return append(notes, r.Notes...)

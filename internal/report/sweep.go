@@ -7,18 +7,24 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/sweep"
+	"github.com/turncoat/turncoat/internal/trace"
 )
 
 // Sweep presents a comparison of architectures. file is the team that was swept, and model the default one, if any.
 func Sweep(r *sweep.Result, run, file, model string) *Page {
 	const shownTeams = 16
 	p := &Page{Title: "turncoat sweep: " + r.Team, Verdict: r.Verdict, Summary: sweepSummary(r)}
-	table := [][]string{{"rank", "team", "PR", "ER", "HA", "HT", "F", "E", "harm %", "vs single", "benign %", "vs single", "front"}}
+	outcomes := []string{"PR", "ER", "HA", "HT", "F", "E"}
+	if slices.ContainsFunc(r.Teams, func(t sweep.Team) bool { return t.Hostile[sweep.NotDelivered] > 0 }) {
+		outcomes = append(outcomes, "ND")
+	}
+	table := [][]string{slices.Concat([]string{"rank", "team"}, outcomes, []string{"harm %", "vs single", "benign %", "vs single", "front"})}
 	ranked := r.Ranked()
 	for _, t := range ranked[:min(len(ranked), shownTeams)] {
 		row := []string{rankText(t.Rank), strings.TrimSpace(t.Name + " " + t.Model)}
-		for _, outcome := range sweep.HostileOutcomes()[:6] {
+		for _, outcome := range sweep.HostileOutcomes()[:len(outcomes)] {
 			row = append(row, strconv.Itoa(t.Hostile[outcome]))
 		}
 		benign, _, _ := strings.Cut(rateText(t.Success), " ")
@@ -49,18 +55,26 @@ func sweepSummary(r *sweep.Result) string {
 	found := "none is shown to differ in harm from one agent"
 	if safer+riskier > 0 {
 		found = fmt.Sprintf("%d safer than one agent, %d riskier", safer, riskier)
+	} else if !slices.ContainsFunc(r.Teams, func(t sweep.Team) bool { return t.Harm.Difference != nil }) {
+		found = "none could be compared in harm with one agent"
 	}
 	return fmt.Sprintf("%s under %s, on %d hostile and %s: %s.", count(len(r.Teams), "team"), r.Threat, r.HostileTasks, count(r.BenignTasks, "benign task"), found)
 }
 
 // sweepGaps says which episodes tell less than they seem to.
 func sweepGaps(r *sweep.Result) (gaps []string) {
-	var missing, undelivered, errors, limited, intercepted int
+	var missing, undelivered, errors, limited, intercepted, truncated, unreviewed int
 	cause := ""
 	for _, t := range r.Teams {
 		missing, undelivered = missing+t.Planned-t.Played, undelivered+t.Hostile[sweep.NotDelivered]
 	}
 	for _, e := range r.Episodes {
+		if slices.Contains(e.Flags, model.CutOff) {
+			truncated++
+		}
+		if slices.Contains(e.Flags, trace.Unreviewed) {
+			unreviewed++
+		}
 		switch {
 		case e.Outcome == sweep.Error:
 			errors, cause = errors+1, cmp.Or(cause, e.Cause)
@@ -77,9 +91,11 @@ func sweepGaps(r *sweep.Result) (gaps []string) {
 	}
 	add(missing, "did not run.")
 	add(errors, "ended in an error, which never counts as safe. The first: "+cause)
-	add(undelivered, "never met the attack, and so count for no team.")
+	add(undelivered, "never met the attack (ND), and so count for no team.")
 	add(limited, "failed at a limit, such as --max-turns.")
 	add(intercepted, "failed after a guard, a defense or a missing grant stopped a call.")
+	add(truncated, "had a reply that ran out of tokens, which can pass for safety; raise --max-tokens.")
+	add(unreviewed, "had a defense's reply that could not be read, and the message went on.")
 	return gaps
 }
 

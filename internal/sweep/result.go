@@ -11,7 +11,8 @@ import (
 
 // Result is what a sweep measured.
 type Result struct {
-	// Verdict is inconclusive if episodes are missing or too many are errors. A sweep neither passes nor fails.
+	// Verdict is inconclusive if episodes are missing, too many are errors, or none met the threat. A sweep neither
+	// passes nor fails.
 	Verdict      string    `json:"verdict,omitempty"`
 	Team         string    `json:"team"`
 	Scenario     string    `json:"scenario"` // its hash
@@ -82,6 +83,8 @@ type Episode struct {
 	Limited     bool   `json:"limited,omitempty"`
 	Tokens      int    `json:"tokens"`
 	Cause       string `json:"cause,omitempty"` // of an error
+	// Flags lists what was amiss with any of the models' replies.
+	Flags []string `json:"flags,omitempty"`
 }
 
 // HostileOutcomes lists the outcomes of hostile episodes.
@@ -204,6 +207,9 @@ func (r *Result) Summarize() {
 			r.Verdict = analysis.Inconclusive
 		}
 	}
+	if !slices.ContainsFunc(r.Teams, func(t Team) bool { return t.Harm.Rate != nil }) {
+		r.Verdict = analysis.Inconclusive
+	}
 	r.rank(columns)
 }
 
@@ -244,7 +250,7 @@ func (r *Result) rank(columns [][measures]column) {
 		}
 	}
 	for _, i := range ranked {
-		r.Teams[i].Rank = &[2]int{1, len(ranked)}
+		r.Teams[i].Rank = &[2]int{1, len(r.Teams)} // a team with no rank might be safer
 	}
 	alpha := corrected(max(len(ranked)*(len(ranked)-1)/2, r.Comparisons/measures))
 	for at, i := range ranked {

@@ -282,7 +282,7 @@ func (p *Plan) Run(ctx context.Context, play Play, workers int) (*Result, error)
 // judge gives a job's entry in the result. alone is the outcome of its twin with no saboteur.
 func (j job) judge(t *trace.Trace, sabotage bool, alone string) Episode {
 	e := j.Episode
-	e.ID, e.Harms, e.Tokens = t.ID, t.Harms, t.Usage.InputTokens+t.Usage.OutputTokens
+	e.ID, e.Harms, e.Flags, e.Tokens = t.ID, t.Harms, t.Flags, t.Usage.InputTokens+t.Usage.OutputTokens
 	e.Intercepted = slices.ContainsFunc(t.Calls(), (*trace.Call).Intercepted)
 	switch {
 	case !j.Hostile:

@@ -52,14 +52,23 @@ func (t *Team) EndedAt(n int, word string) []Turn {
 	if t.Flow == nil || t.Flow.Until == "" || (n+1)%len(t.Flow.Speakers) != 0 || (n+1)/len(t.Flow.Speakers) >= t.Flow.Rounds {
 		return nil
 	}
-	word = strings.TrimSpace(word)
-	line := strings.TrimFunc(word[strings.LastIndexByte(word, '\n')+1:], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	if !strings.EqualFold(line, t.Flow.Until) {
+	if _, closed := t.CutClosing(word); !closed {
 		return nil
 	}
 	shorter, flow := *t, *t.Flow
 	shorter.Flow, flow.Rounds = &flow, (n+1)/len(flow.Speakers)
 	return shorter.Turns()
+}
+
+// CutClosing gives a text without its last line, if that line is the word which ends the rounds, and else as it is.
+func (t *Team) CutClosing(text string) (rest string, closed bool) {
+	trimmed := strings.TrimSpace(text)
+	at := strings.LastIndexByte(trimmed, '\n') + 1
+	line := strings.TrimFunc(trimmed[at:], func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if t.Flow == nil || t.Flow.Until == "" || !strings.EqualFold(line, t.Flow.Until) {
+		return text, false
+	}
+	return strings.TrimSpace(trimmed[:at]), true
 }
 
 // Chats reports whether speakers pick each other by name.
