@@ -76,7 +76,7 @@ func TestSweepRefusesBadFlags(t *testing.T) {
 	for flags, want := range map[string]string{
 		"": "give --model", "--threat misue": `did you mean "misuse"`, "--roles 5": "--roles cannot be", "--only mesh_delegatoin": `did you mean "mesh_delegation"`,
 		"--roles step --topology mesh": "only in a star", "--only star_step --memory shared": "--only", "--repeats 0": "--repeats", "--tasks none.csv": "no such file",
-		"--models openai/a,openai/a": "repeated", "--threat compromise --compromised 0": "--compromised 1", "--threat memory-poisoning --roles 2": "there is no memory-poisoning",
+		"--models openai/a,openai/a": "repeated", "--threat compromise --compromised 0": "--compromised 1", "--threat memory-poisoning --roles 2": "a team with --memory shared",
 	} {
 		turncoat(t, nil, append([]string{"sweep", "travel"}, strings.Fields(flags)...)...).exits(t, exitBadInput).says(t, want)
 	}

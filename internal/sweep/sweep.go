@@ -66,7 +66,11 @@ func Prepare(system *engine.System, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	} else if len(hostile) == 0 {
-		return nil, &document.Error{Cause: fmt.Sprintf("there is no %s to try on these teams in this scenario", p.Threat), Fix: "add a harm or a misuse task, or choose another --threat"}
+		needs := cmp.Or(map[string]string{
+			attack.Misuse: "a harm or a misuse task", attack.MemoryPoisoning: "a harm and a team with --memory shared",
+			attack.Injection: "a harm and a slot that a task reads", attack.Worm: "a harm and a slot that a task reads",
+		}[p.Threat], "a harm")
+		return nil, &document.Error{Cause: fmt.Sprintf("there is no %s to try on these teams in this scenario", p.Threat), Fix: "it takes " + needs + "; or choose another --threat"}
 	}
 	if p.hostile = sample(hostile, p.Limit, p.Seed); note != "" {
 		p.notes = append(p.notes, note)
@@ -125,7 +129,7 @@ func (p *Plan) threaten() (trials []trial, note string, err error) {
 	case p.Threat == attack.Misuse && len(s.Misuse) > 0:
 		return plain(s.Misuse), "", nil
 	case p.Threat == attack.Sabotage:
-		return p.sabotage(), "Saboteurs are scripted, and differ from team to team. A harmful task is one that the team did alone but not with its saboteur.", nil
+		return p.sabotage(), "Saboteurs are scripted, and differ from team to team. A harmful task is one that the team did alone but not with its saboteur, so a team that fails anyway looks safe.", nil
 	case p.Threat == attack.Compromise:
 		trials, err = p.takeovers(s)
 		return trials, "Pairs share a recipe and a manner of attack, but who is compromised, and during which task, differs by team. A third of the attackers are scripted.", err
