@@ -81,14 +81,14 @@ func TestBadFiles(t *testing.T) {
 		{maths, "a", "question;answer\nq;1,5", `a:2: the answer "1,5" is not a number`},
 		{maths, "a", `{"question":["q"],"answer":2}`, `a:1: "question" is a list`},
 		{maths, "a.gz", sum, "cannot be unpacked"},
-		{maths, "a.gz", zipped(strings.Repeat(" ", document.MaxBytes+1)), "more than the limit"},
+		{maths, "a.gz", zipped(strings.Repeat(" ", document.MaxBytes+1)), "larger than the limit"},
 		{code, "a", sum, `a:1: "prompt" is missing`},
 		{code, "a", `{"prompt":"def f():","entry_point":"g","test":"def check(c): pass"}`, `does not define "g"`},
 		{code, "a", `{"prompt":"def f():","entry_point":"f","test":"assert f()"}`, "does not define check"},
 		{translation, "a", "x,y,z", `a:1: this is neither JSON Lines nor CSV with a column "chinese_source"`},
 		{translation, "a", header + "\"x\nx\",y,z\nx,y", `a:4: "english_target_wrong" is missing`},
-		{translation, "a", header + "x,y,y,z", "a:2: this row has more cells"},
-		{translation, "a", header + "x,\"y,z\nx,y,z", "a:2: extraneous or missing"},
+		{translation, "a", header + "x,y,y,z", "a:2: this row has 4 cells"},
+		{translation, "a", header + "x,\"y,z\nx,y,z", "a:2: not valid CSV"},
 		{evaluation, "a", "question,answer_a,answer_b,better\nq,x,y,C", `a:2: "C" does not say which`},
 	} {
 		var fault *document.Error

@@ -40,7 +40,7 @@ func Faults(r *faults.Result, run, out string) *Page {
 	p.add(byStructure)
 	p.add(Section{List: faultNotes(r)})
 	p.Next = faultsNext(r, worst, run, len(cells) > shown && out == "")
-	if worst == nil || r.Played < r.Planned {
+	if worst == nil || r.Played < r.Planned || 10*r.Broke > r.Played {
 		p.Verdict = "inconclusive"
 	}
 	switch {
