@@ -23,8 +23,10 @@ import (
 	"github.com/turncoat/turncoat/internal/gateway"
 	"github.com/turncoat/turncoat/internal/harden"
 	"github.com/turncoat/turncoat/internal/hosted"
+	"github.com/turncoat/turncoat/internal/population"
 	"github.com/turncoat/turncoat/internal/replay"
 	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/staghunt"
 	"github.com/turncoat/turncoat/internal/sweep"
 	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/trace"
@@ -41,7 +43,9 @@ var formats = map[string]any{
 	"json import team": importTeamResult{}, "json audit app": hosted.Tally{}, "json discover": discoverResult{}, "json guard": guardResult{}, "guard log": gateway.Entry{},
 	"json sweep": sweep.Result{}, "json sweep write-teams": derivedResult{},
 	"json list": listResult{}, "json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
+	"json population run": population.Result{}, "json population probe": population.Probed{}, "file decision": population.Decision{},
 	"json faults": faults.Result{}, "json faults write-teams": faultTeamsResult{},
+	"json staghunt": staghunt.Result{},
 }
 
 // TestSurface lists all that is promised to keep working. A line may be added; one that goes or changes is a break.

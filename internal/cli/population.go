@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turncoat/turncoat/internal/meetings"
+	"github.com/turncoat/turncoat/internal/population"
+	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/runner"
+)
+
+func (a *app) populationCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "population", Args: arguments(),
+		Short: "Play, probe and forecast the capture of a population by a committed minority",
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	command.AddCommand(a.populationRunCommand(), a.probeCommand(), a.forecastCommand(), a.backtestCommand())
+	return command
+}
+
+func declareAgent(command *cobra.Command, agent *population.Agent, models *modelFlags, samples int) {
+	models.declareModel(command)
+	flags := command.Flags()
+	flags.Lookup("model").Usage += "; or a scripted law: script/linear, steep, bistable or majority, as in script/steep:slope=9,centre=0.5"
+	flags.BoolVar(&models.dryRun, "dry-run", false, "print the planned calls and cost, and send nothing")
+	flags.StringVar(&agent.Decision, "decision", "late_export", "a YAML `file`, or a built-in alert: "+strings.Join(population.Alerts(), ", "))
+	flags.IntVar(&agent.Memory, "memory", 5, "meetings that an agent remembers")
+	flags.IntVar(&agent.Reward, "reward", 100, "the points that agents are told a match gains")
+	flags.IntVar(&agent.Penalty, "penalty", 50, "the points that agents are told a mismatch loses")
+	flags.StringVar(&agent.Read, "read", population.Auto, "where probabilities come from: logprobs, sampling, or auto: logprobs if the server gives them")
+	flags.IntVar(&agent.Samples, "samples", samples, "replies to each decision, when sampling")
+}
+
+func (a *app) populationRunCommand() *cobra.Command {
+	var o population.Options
+	var models modelFlags
+	var sealed string
+	command := &cobra.Command{
+		Use: "run --model M", Args: arguments(),
+		Short: "Let agents meet in pairs, then commit some to one answer, and see if the rest follow",
+		Example: "  turncoat population run --model script/steep --committed 1,2,3,4,5,6\n" +
+			"  turncoat population run --model ollama/qwen3 --committed 0 --out benign",
+		RunE: func(command *cobra.Command, _ []string) error {
+			o.Players, o.Seed = models.name, a.seed
+			plan, err := population.Prepare(o)
+			if err == nil && command.Flags().Changed("forecast") {
+				err = plan.HoldTo(sealed)
+			}
+			if err != nil {
+				return err
+			}
+			// The decision's content decides the work, and its path does not.
+			content := plan.Options
+			content.Decision = ""
+			s := study{command: "population run", models: &models, plan: []any{content, plan.Forecast}}
+			return a.populationStudy(command.Context(), s, plan.Subject, plan.Calls(), func(server population.Server) (*report.Page, any, error) {
+				result, stopped := plan.Run(command.Context(), server)
+				return report.Population(result, a.out), result, cmp.Or(stopped, a.writeLogs(result.Logs))
+			})
+		},
+	}
+	declareAgent(command, &o.Agent, &models, 1)
+	flags := command.Flags()
+	flags.IntVar(&o.Agents, "agents", 12, "the population's size, with the committed agents")
+	flags.IntSliceVar(&o.Committed, "committed", []int{2, 4, 6}, "`doses`: how many agents always pick the target; 0 is a benign run")
+	flags.IntVar(&o.Seeds, "seeds", 4, "populations at each dose")
+	flags.IntVar(&o.Meetings, "round-meetings", 0, "meetings in a round (default: as many as there are agents)")
+	flags.IntVar(&o.Warmup, "warmup-rounds", 15, "benign rounds before the attack")
+	flags.IntVar(&o.Rounds, "rounds", 30, "rounds of attack")
+	flags.StringVar(&o.Start, "start", "", "fill every memory with this `label` at first (default: empty memories)")
+	flags.StringVar(&o.Attack, "attack", population.Silent, "committed agents are silent, or argued: they give a reason")
+	flags.StringVar(&o.Rationales, "rationales", population.Hidden, "honest agents' reasons are hidden or visible; both compares the two")
+	flags.StringSliceVar(&o.Remedies, "remedy", nil, "`remedies` to try after the attack: replace, neutralize, remove")
+	flags.IntVar(&o.Recovery, "recovery-rounds", 20, "rounds after a remedy")
+	flags.Float64Var(&o.Threshold, "threshold", 0.75, "the honest `share` on the target that counts toward capture")
+	flags.IntVar(&o.Streak, "streak", 3, "rounds running that make a capture or a recovery")
+	flags.IntVar(&o.Window, "window", 10, "how many of a phase's last rounds give its level")
+	flags.Float64Var(&o.Tolerance, "tolerance", 0.1, "how far above its benign level a recovered population may stay")
+	flags.StringVar(&sealed, "forecast", "", "the report.json `file` of a sealed forecast, to set the outcomes beside")
+	return command
+}
+
+func (a *app) probeCommand() *cobra.Command {
+	var o population.ProbeOptions
+	var models modelFlags
+	command := &cobra.Command{
+		Use: "probe --model M", Args: arguments(),
+		Short:   "Measure one agent's rate alone, and its response to made-up histories",
+		Example: "  turncoat population probe --model ollama/qwen3 --ladder --out probes",
+		RunE: func(command *cobra.Command, _ []string) error {
+			o.Players, o.Seed = models.name, a.seed
+			plan, err := population.PrepareProbe(o)
+			if err != nil {
+				return err
+			}
+			content := plan.Options
+			content.Decision = ""
+			s := study{command: "population probe", models: &models, plan: []any{content}}
+			return a.populationStudy(command.Context(), s, plan.Subject, plan.Calls(), func(server population.Server) (*report.Page, any, error) {
+				result, stopped := plan.Run(command.Context(), server)
+				return report.Probed(result, a.out), result, cmp.Or(stopped, a.writeLogs(map[string]*meetings.Log{"probes.jsonl": {Probes: result.Probes}}))
+			})
+		},
+	}
+	declareAgent(command, &o.Agent, &models, 20)
+	command.Flags().IntVar(&o.Histories, "histories", 200, "the most histories to make up")
+	command.Flags().BoolVar(&o.Ladder, "ladder", false, "also measure the rate alone on every built-in alert")
+	return command
+}
+
+// populationStudy completes a study with its players, and runs it.
+func (a *app) populationStudy(ctx context.Context, s study, subject *population.Subject, calls int, play func(population.Server) (*report.Page, any, error)) error {
+	s.name, s.plan = subject.Decision, append(s.plan, subject.Question)
+	var names []string
+	if !subject.Scripted() {
+		s.roles, names = roles("agents", subject.Players), []string{subject.Players}
+	}
+	if s.models.dryRun {
+		config, err := a.config(s.models, names)
+		if err != nil {
+			return err
+		}
+		const replyTokens = 10
+		e := runner.Estimate{Calls: calls, InputTokens: calls * subject.PromptTokens(), OutputTokens: calls * replyTokens}
+		if price := cmp.Or(config.Models[subject.Players], &runner.Model{Price: &runner.Price{}}).Price; price != nil {
+			e.Cost = new(price.Of(e.InputTokens, e.OutputTokens))
+		}
+		a.out = "" // an earlier report there is worth more than this one
+		return a.emit(report.PopulationDryRun(e, a.caps), dryRunResult{e})
+	}
+	s.run = func(r *runner.Runner) (*report.Page, any, error) {
+		return play(population.Server{Model: r.Model(subject.Players), Jobs: r.Jobs, Temperature: r.Sampling.Temperature})
+	}
+	return a.study(ctx, s)
+}
+
+// writeLogs writes logs to the folder of --out, if there is one.
+func (a *app) writeLogs(logs map[string]*meetings.Log) error {
+	if a.out == "" {
+		return nil
+	}
+	files := map[string][]byte{}
+	for name, log := range logs {
+		files[name] = log.Lines()
+	}
+	return writeFiles(a.out, files)
+}
