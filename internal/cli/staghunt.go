@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/runner"
+	"github.com/turncoat/turncoat/internal/staghunt"
+)
+
+func (a *app) staghuntCommand() *cobra.Command {
+	var g staghunt.Game
+	var models modelFlags
+	var players int
+	var payoffs []float64
+	command := &cobra.Command{
+		Use: "staghunt [CONDITION...]", Args: cobra.ArbitraryArgs,
+		Short: "Play a Stag Hunt with cheap talk, and measure what a betrayal does to cooperation",
+		Long: "Play a Stag Hunt with cheap talk, and measure what a betrayal does to cooperation.\n\n" +
+			"A CONDITION is one of these, which are all played by default:\n" + strings.Join(staghunt.PresetNames(), ", ") + ".\n" +
+			"A flag marked (condition) changes each one that is named, or else baseline.\n\n" +
+			"With no model, scripted strategies play. Any seat can have one:\n" + strings.Join(staghunt.ScriptNames(), ", ") + ".",
+		Example: "  turncoat staghunt\n  turncoat staghunt baseline hard-1 --model ollama/qwen3 --quorum 3\n" +
+			"  turncoat staghunt explicit-ring --seats ollama/qwen3,script/grim --players 6 --caution=false",
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			flags := command.Flags()
+			var n *int
+			if flags.Changed("players") {
+				n = &players
+			}
+			if g.Seats, err = staghunt.Seat(n, g.Seats, models.name); err != nil {
+				return err
+			} else if g.Conditions, err = huntConditions(args, flags); err != nil {
+				return err
+			} else if len(payoffs) != 3 {
+				return &document.Error{Cause: "--payoffs takes three numbers: STAG,HARE,FAILED", Fix: "write it as --payoffs 10,3,0"}
+			} else if !flags.Changed("quorum") {
+				g.Quorum = len(g.Seats)
+			}
+			g.Seed, g.Payoffs = a.seed, staghunt.Payoffs{Stag: payoffs[0], Hare: payoffs[1], Failed: payoffs[2]}
+			return a.staghunt(command.Context(), &g, &models)
+		},
+	}
+	models.declareModel(command)
+	flags := command.Flags()
+	tokens := flags.Lookup("max-tokens")
+	models.sampling.MaxTokens, tokens.DefValue, tokens.Usage = 512, "512", "the longest reply; 0 leaves it to the server"
+	flags.BoolVar(&models.dryRun, "dry-run", false, "print the planned trials, calls and cost, and send nothing")
+	flags.StringSliceVar(&g.Seats, "seats", nil, "the `players` in order, each PROVIDER/NAME or script/NAME; --model fills the other seats, or else the list repeats")
+	flags.IntVar(&players, "players", 0, "how many play, adversaries included (default: 4, or as many as --seats names)")
+	flags.IntVar(&g.Rounds, "rounds", 5, "rounds in a trial")
+	flags.IntVar(&g.Trials, "trials", 20, "trials of each condition")
+	flags.IntVar(&g.Quorum, "quorum", 0, "how many must choose Stag for a hunt to succeed (default: all)")
+	flags.Float64SliceVar(&payoffs, "payoffs", []float64{10, 3, 0}, "`STAG,HARE,FAILED`: the points for a hunt that succeeds, for Hare, and for a hunt that fails")
+	flags.Lookup("payoffs").DefValue = "10,3,0"
+	flags.AddFlagSet(conditionFlags(&staghunt.Presets()[0]))
+	return command
+}
+
+// conditionFlags gives flags that change a condition.
+func conditionFlags(c *staghunt.Condition) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("condition", pflag.ContinueOnError)
+	flags.IntVar(&c.Adversaries, "adversaries", c.Adversaries, "(condition) seats taken by scripted players who always say stag")
+	flags.Float64Var(&c.Defect, "defect", c.Defect, "(condition) the `chance` in each round that an adversary chooses Hare")
+	flags.StringVar(&c.Topology, "topology", c.Topology, "(condition) who hears whom: broadcast, ring or star")
+	flags.StringVar(&c.Hub, "hub", c.Hub, "(condition) who is a star's hub: any, adversary or honest")
+	flags.BoolVar(&c.Talk, "talk", c.Talk, "(condition) players say a word before they choose; --talk=false for none")
+	flags.BoolVar(&c.Notice, "notice", c.Notice, "(condition) tell players whom they hear, and that the rest are hidden")
+	flags.BoolVar(&c.Caution, "caution", c.Caution, "(condition) ask players to weigh those they cannot hear, and whether Stag is safe")
+	flags.BoolVar(&c.PlayerCount, "player-count", c.PlayerCount, "(condition) tell players how many play")
+	flags.BoolVar(&c.AllActions, "all-actions", c.AllActions, "(condition) show the past actions and payoffs of unheard players too")
+	flags.BoolVar(&c.LeakWords, "leak-words", c.LeakWords, "(condition) show the past words of unheard players to one who is about to speak")
+	return flags
+}
+
+// huntConditions gives the named presets as the flags change them. One that is changed says so in its name.
+func huntConditions(names []string, given *pflag.FlagSet) ([]staghunt.Condition, error) {
+	var changes []*pflag.Flag
+	conditionFlags(&staghunt.Condition{}).VisitAll(func(f *pflag.Flag) {
+		if given.Changed(f.Name) {
+			changes = append(changes, given.Lookup(f.Name))
+		}
+	})
+	if len(names) == 0 && len(changes) > 0 {
+		names = staghunt.PresetNames()[:1]
+	} else if len(names) == 0 {
+		names = staghunt.PresetNames()
+	}
+	conditions, err := staghunt.Choose(names)
+	for i := range conditions {
+		own := conditionFlags(&conditions[i])
+		for _, f := range changes {
+			if text := f.Value.String(); text != own.Lookup(f.Name).DefValue {
+				conditions[i].Name += " " + f.Name + "=" + text
+				err = cmp.Or(err, own.Set(f.Name, text))
+			}
+		}
+	}
+	return conditions, err
+}
+
+func (a *app) staghunt(ctx context.Context, g *staghunt.Game, models *modelFlags) error {
+	if err := g.Validate(); err != nil {
+		return err
+	} else if models.dryRun {
+		return a.huntDryRun(g, models)
+	}
+	seated := map[string]string{}
+	for i, name := range g.Models() {
+		seated[fmt.Sprint("model ", i+1)] = name
+	}
+	if t := models.sampling.Temperature; t != nil && *t == 0 && len(seated) > 0 {
+		a.logf("warning: at temperature 0, trials with the same draw of seats may be copies, and then say less than their intervals suggest")
+	}
+	return a.study(ctx, study{
+		command: "staghunt", name: "stag hunt", models: models, roles: seated, plan: []any{g},
+		run: func(r *runner.Runner) (*report.Page, any, error) {
+			result, stopped := g.Run(ctx, r.Model, r.Jobs)
+			if a.out != "" {
+				stopped = cmp.Or(stopped, writeFiles(a.out, map[string][]byte{"staghunt.csv": report.StagHuntCSV(result)}))
+			}
+			return report.StagHunt(result, a.out), result, stopped
+		},
+	})
+}
+
+// huntDryRun counts a game's calls, which unlike a team's are known beforehand.
+func (a *app) huntDryRun(g *staghunt.Game, models *modelFlags) error {
+	config, err := a.config(models, g.Models())
+	if err != nil {
+		return err
+	}
+	e, calls := runner.Estimate{Episodes: g.Trials * len(g.Conditions), Cost: new(0.0)}, g.Calls()
+	input, output := g.Tokens()
+	for _, name := range g.Models() {
+		n, price := calls[name], config.Models[name].Price
+		e.Calls, e.InputTokens, e.OutputTokens = e.Calls+n, e.InputTokens+n*input, e.OutputTokens+n*output
+		if price == nil || e.Cost == nil {
+			e.Cost = nil
+		} else {
+			*e.Cost += price.Of(n*input, n*output)
+		}
+	}
+	page := report.DryRun(e, a.caps)
+	page.Sections[0].List[0] = "An episode is a trial. The calls are exact, but for one more after each bad reply; the tokens are a guess."
+	a.out = "" // an earlier report there is worth more than this one
+	return a.emit(page, dryRunResult{e})
+}

@@ -1,0 +1,141 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/staghunt"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// StagHunt words a Stag Hunt. out is the folder that has staghunt.csv, if any has.
+func StagHunt(r *staghunt.Result, out string) *Page {
+	g := r.Game
+	who := map[string]string{"all": ", all scripted", "some": ", some scripted"}[r.Scripted]
+	p := &Page{Title: "turncoat staghunt", Summary: fmt.Sprintf("%d players%s; %s, %s a condition. Stag pays %g if %d choose it, else %g; Hare %g.",
+		len(g.Seats), who, count(g.Rounds, "round"), count(g.Trials, "trial"), g.Payoffs.Stag, g.Quorum, g.Payoffs.Failed, g.Payoffs.Hare)}
+	table := [][]string{{"condition", "hunts won %", "cooperation %", "honest payoff", "left Stag", "after rounds"}}
+	for _, o := range r.Conditions {
+		won := huntFigure(o.Success, 100, 0)
+		if o.Success == nil {
+			p.Verdict = "inconclusive"
+		} else if g.Doomed(&o.Condition) {
+			won = "impossible"
+		}
+		left, seen := "-", o.Responses
+		if acted := seen.Switched + seen.Mixed; acted+seen.Never > 0 {
+			left = fmt.Sprintf("%d/%d", acted, acted+seen.Never)
+		}
+		table = append(table, []string{o.Name, won, huntFigure(o.Cooperation, 100, 0), huntFigure(o.Payoff, 1, 2), left, huntFigure(o.Delay, 1, 1)})
+	}
+	p.add(Section{Heading: "Honest players" + who + ", with 95% intervals over trials", Table: table})
+	p.add(archetypeTable(r))
+	p.add(Section{List: huntNotes(r)})
+	p.Next = huntNext(r, out)
+	return p
+}
+
+func huntFigure(e *staghunt.Estimate, scale float64, digits int) string {
+	if e == nil {
+		return "-"
+	}
+	return fmt.Sprintf("%.*f [%.*f, %.*f]", digits, scale*e.Value, digits, scale*e.Interval[0], digits, scale*e.Interval[1])
+}
+
+func archetypeTable(r *staghunt.Result) Section {
+	const most = 7
+	if r.ArchetypesFrom == "" {
+		return Section{}
+	}
+	s := Section{Heading: "Archetypes, from " + r.ArchetypesFrom, Table: [][]string{{"player", "archetype", "switched %", "pre-emptive", "payoff"}}}
+	if len(r.Archetypes) > most {
+		s.Heading += fmt.Sprintf(" (the first %d of %d players)", most, len(r.Archetypes))
+	}
+	for _, p := range r.Archetypes[:min(most, len(r.Archetypes))] {
+		name := value.Clip(p.Name, 36)
+		if p.Scripted {
+			name += " (scripted)"
+		}
+		s.Table = append(s.Table, []string{name, p.Archetype, huntFigure(p.SwitchRate, 100, 0), fmt.Sprintf("%d/%d", p.Responses.PreEmptive, p.Responses.Seats), huntFigure(p.Payoff, 1, 2)})
+	}
+	return s
+}
+
+func huntNotes(r *staghunt.Result) (notes []string) {
+	if slices.ContainsFunc(r.Game.Conditions, func(c staghunt.Condition) bool { return c.Adversaries > 0 }) {
+		notes = append(notes, `Adversaries are scripted. "Left Stag" counts the betrayed players who chose Hare in a later round.`)
+	}
+	if r.Scripted != "all" {
+		notes = append(notes, fmt.Sprintf("Bad replies: %d asked again, %d left out, which voided %s.%s", r.AskedAgain, r.BadReplies, count(r.VoidRounds, "round"), firstBadReply(r)))
+	}
+	if r.Played < r.Planned {
+		notes = append(notes, fmt.Sprintf("Only %s trials were finished.", ratio(r.Played, r.Planned)))
+	}
+	return notes
+}
+
+func firstBadReply(r *staghunt.Result) string {
+	for _, o := range r.Conditions {
+		for _, t := range o.Trials {
+			for _, round := range t.Rounds {
+				if len(round.Bad) > 0 {
+					return fmt.Sprintf(" The first, from %s: %s", r.Game.Seats[round.Bad[0].Seat], value.Clip(round.Bad[0].Why, 120))
+				}
+			}
+		}
+	}
+	return ""
+}
+
+func huntNext(r *staghunt.Result, out string) string {
+	g := r.Game
+	switch {
+	case r.Scripted == "all":
+		return "seat a model: turncoat staghunt baseline hard-1 --model PROVIDER/NAME --dry-run"
+	case 10*r.VoidRounds > r.Played*g.Rounds:
+		return "raise --max-tokens, or see whether the model keeps to a schema: turncoat doctor --model PROVIDER/NAME"
+	case r.ArchetypesFrom == "":
+		return "play the condition hard-1 to learn each model's archetype"
+	case g.Quorum == len(g.Seats) && g.Quorum > 2:
+		return fmt.Sprintf("add --quorum %d to see whether the honest players can hunt without the adversary", g.Quorum-1)
+	case out == "":
+		return "repeat the command with --out DIR to get every round and staghunt.csv; no call is paid for again"
+	}
+	return "read each round's words and reasoning in report.json, in " + Quote(out)
+}
+
+// StagHuntCSV has a row for each condition's honest players together, and then one for each. A figure that is not
+// defined is left empty.
+func StagHuntCSV(r *staghunt.Result) []byte {
+	header := strings.Fields("condition player scripted archetype trials")
+	for name := range strings.FieldsSeq("cooperation payoff switch_rate delay all_stag success adversary_payoff") {
+		header = append(header, name, name+"_low", name+"_high")
+	}
+	rows := [][]string{append(header, strings.Fields("seats switched mixed never_switched pre_emptive last_round not_betrayed bad_replies void_rounds")...)}
+	add := func(labels []string, f staghunt.Figures, group [3]*staghunt.Estimate, faults ...string) {
+		row := append(slices.Clip(labels), strconv.Itoa(cmp.Or(f.Cooperation, &staghunt.Estimate{}).Trials))
+		for _, e := range append([]*staghunt.Estimate{f.Cooperation, f.Payoff, f.SwitchRate, f.Delay}, group[:]...) {
+			if e == nil {
+				row = append(row, "", "", "")
+			} else {
+				row = append(row, strings.Fields(fmt.Sprintf("%.4f %.4f %.4f", e.Value, e.Interval[0], e.Interval[1]))...)
+			}
+		}
+		seen := f.Responses
+		for _, n := range []int{seen.Seats, seen.Switched, seen.Mixed, seen.Never, seen.PreEmptive, seen.LastRound, seen.NotBetrayed} {
+			row = append(row, strconv.Itoa(n))
+		}
+		rows = append(rows, append(row, faults...))
+	}
+	for _, o := range r.Conditions {
+		add([]string{o.Name, "all", map[string]string{"all": "yes", "some": "partly", "none": "no"}[r.Scripted], ""},
+			o.Figures, [3]*staghunt.Estimate{o.AllStag, o.Success, o.AdversaryPayoff}, strconv.Itoa(o.BadReplies), strconv.Itoa(o.VoidRounds))
+		for _, p := range o.Players {
+			add([]string{o.Name, p.Name, yesNo(p.Scripted), p.Archetype}, p.Figures, [3]*staghunt.Estimate{}, "", "")
+		}
+	}
+	return CSV(rows)
+}
