@@ -137,7 +137,7 @@ func TestFaultsKeepsBrokenEpisodesApartAndResumes(t *testing.T) {
 	if part.Played != 8 || part.Broke != 2 || part.Cells[1].Drop.Problems != 3 {
 		t.Errorf("stopped after %d episodes, of which %d broke", part.Played, part.Broke)
 	}
-	whole := decode[faults.Result](t, turncoat(t, env, args...).exits(t, exitPassed))
+	whole := decode[faults.Result](t, turncoat(t, env, args...).exits(t, exitInconclusive)) // an eighth of them broke
 	if c := whole.Cells[0]; c.Score.Value != 1 || c.Score.Problems != 7 || c.Broke != 1 || c.Episodes[0].Score != nil {
 		t.Errorf("%+v, %+v", c.Score, c.Counts)
 	}
