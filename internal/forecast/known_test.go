@@ -209,14 +209,15 @@ func TestOtherLogsAndSettings(t *testing.T) {
 		change       func(*Settings)
 	}{
 		"four runs with chances": {steep, 5, 4, true, func(*Settings) {}},
-		"own actions matter":     {stubborn, 5, 60, false, func(*Settings) {}},
+		"actions only":           {knownLaws()["linear"], 5, 40, false, func(*Settings) {}},
+		"own actions matter":     {stubborn, 5, 20, true, func(*Settings) {}},
 		"the other target":       {steep, 5, 8, true, func(s *Settings) { s.Target, s.Start, s.Warmup, s.Meetings = "no", "yes", 0, 50 }},
 		"shorter memory":         {steep, 5, 20, true, func(s *Settings) { s.Memory, s.Agents = 3, 20 }},
 		"longer memory":          {steep, 5, 20, true, func(s *Settings) { s.Memory = 20 }},
 		"long memory in logs":    {steep, 20, 3, true, func(s *Settings) { s.Memory = 20 }},
-		"replace":                {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Replace, 60 }},
-		"neutralize":             {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Neutralize, 60 }},
-		"remove":                 {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Remove, 60 }},
+		"replace":                {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Replace, 24 }},
+		"neutralize":             {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Neutralize, 24 }},
+		"remove":                 {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Remove, 24 }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -9,7 +9,7 @@ import (
 
 // The features come in this order: those with a fixed prior, those that change sign with the actions' names, and those
 // that do not, which are the ones that can favour one name.
-const fixedFeatures, oddFeatures, evenFeatures = 3, 15, 5
+const fixedFeatures, oddFeatures, evenFeatures = 3, 16, 6
 
 // features describes a state. None depends on the size of the memory that holds it, so a law carries over to others.
 func features(s state, longest int) []float64 {
@@ -30,8 +30,8 @@ func features(s state, longest int) []float64 {
 		1, 0, partner,
 		own, lastOwn, lastPartner, bit(3), bit(2), bit(5), bit(4),
 		short*own, short*partner, short*lastOwn, short*lastPartner,
-		own*own*own, partner*partner*partner, math.Trunc(own), math.Trunc(partner),
-		short, lastOwn*lastPartner, own*partner, own*own, partner*partner,
+		own*own*own, partner*partner*partner, math.Trunc(own), math.Trunc(partner), lastOwn*partner*partner,
+		short, lastOwn*lastPartner, own*partner, own*own, partner*partner, lastOwn*partner,
 	)
 }
 
@@ -47,7 +47,7 @@ func spreads(odd, even float64) []float64 {
 	return s
 }
 
-// A level is one table of corrections to the regression. Each sees more of a state than the one before.
+// A level is one table of corrections to the regression. Later ones see more of a state.
 type level struct {
 	own      bool    // the count of own actions
 	recent   history // a mask of the meetings seen in order
