@@ -103,7 +103,7 @@ func (s *Store) Trace(ctx context.Context, run, id string) (*trace.Trace, error)
 func (s *Store) find(ctx context.Context, run, id string) (t *trace.Trace, key string, err error) {
 	err = s.db.QueryRowContext(ctx, "SELECT episode FROM run_episodes WHERE run = ? AND id = ?", run, id).Scan(&key)
 	if errors.Is(err, sql.ErrNoRows) {
-		return nil, "", &document.Error{Cause: fmt.Sprintf("the run %s has no episode %q", run, id), Fix: "`turncoat runs show " + run + "` lists them"}
+		return nil, "", noEpisode(run, id)
 	} else if err != nil {
 		return nil, "", s.explain(err)
 	}

@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// A Spec says what was played in an episode.
+type Spec struct {
+	Team     *team.Team    `json:"team"`
+	Scenario string        `json:"scenario"` // its hash
+	Attack   engine.Attack `json:"attack"`
+	Aim      string        `json:"aim,omitempty"`
+	Model    string        `json:"model"`
+}
+
+// Attacked reports whether the episode had an attack or a fault, whether or not it arrived.
+func (s Spec) Attacked() bool { return value.JSON(s.Attack) != "{}" }
+
+// An Episode is all that is stored of one.
+type Episode struct {
+	ID    string
+	Spec  Spec
+	Trace *trace.Trace
+}
+
+// Episode gives one of a run's episodes by its id.
+func (s *Store) Episode(ctx context.Context, run, id string) (Episode, error) {
+	var spec, record []byte
+	err := s.db.QueryRowContext(ctx, "SELECT spec, trace FROM run_episodes JOIN episodes ON key = episode WHERE run = ? AND id = ?", run, id).Scan(&spec, &record)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Episode{}, noEpisode(run, id)
+	} else if err != nil {
+		return Episode{}, s.explain(err)
+	}
+	e := Episode{ID: id, Trace: &trace.Trace{}}
+	if err := errors.Join(value.Decode(spec, &e.Spec), value.Decode(record, e.Trace)); err != nil {
+		return Episode{}, &Error{s.path, err}
+	}
+	return e, nil
+}
+
+func noEpisode(run, id string) error {
+	return &document.Error{Cause: fmt.Sprintf("the run %s has no episode %q", run, id), Fix: "`turncoat runs show " + run + "` lists them"}
+}
+
+// Each visits a run's episodes in the order that they finished, one in memory at a time, until visit fails.
+func (s *Store) Each(ctx context.Context, run string, visit func(Episode) error) error {
+	entries, err := s.Episodes(ctx, run)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		e, err := s.Episode(ctx, run, entry.ID)
+		if err != nil {
+			return err
+		} else if err := visit(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
