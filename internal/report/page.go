@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"html/template"
 	"strings"
 
 	"github.com/turncoat/turncoat/internal/value"
@@ -16,9 +17,12 @@ const Version = 1
 
 // A Page is a result in words. All its strings are plain text, whoever wrote them.
 type Page struct {
-	Title    string
-	Verdict  string // pass, fail or inconclusive; empty if the command judges nothing
-	Summary  string
+	Title   string
+	Verdict string // pass, fail or inconclusive; empty if the command judges nothing
+	Summary string
+	// Basis says what was measured on which model, and Limits what was not covered. A page in HTML opens with them.
+	Basis    string
+	Limits   []string
 	Sections []Section
 	Next     string // the step to take next
 	// Cases are the gate's items, for CI systems. A page without any is not exported to them.
@@ -39,18 +43,21 @@ type Case struct {
 	Lines []int
 }
 
-// A Section has any of some lines, a table, a list, numbered steps and a command, in that order.
+// A Section has any of some lines, figures, a table, a list, numbered steps and a command, in that order.
 type Section struct {
 	Heading string
+	// Detail leaves the section out of the terminal, where a page should fit one screen.
+	Detail  bool
 	Lines   []string
-	Table   [][]string // the first row is the header
+	Figures []template.HTML // from the packages below this one, which escape all text; only HTML shows them
+	Table   [][]string      // the first row is the header
 	List    []string
 	Steps   []string
 	Command string // one that shows it again
 }
 
 func (p *Page) add(s Section) {
-	if len(s.Lines)+len(s.List)+len(s.Steps) > 0 || len(s.Table) > 1 {
+	if len(s.Lines)+len(s.Figures)+len(s.List)+len(s.Steps) > 0 || len(s.Table) > 1 {
 		p.Sections = append(p.Sections, s)
 	}
 }

@@ -40,6 +40,9 @@ func (p *Page) Text(color bool) string {
 	}
 	out.WriteString(Printable(p.Summary) + "\n")
 	for _, s := range p.Sections {
+		if s.Detail || len(s.Lines)+len(s.Table)+len(s.List)+len(s.Steps) == 0 {
+			continue
+		}
 		out.WriteString("\n")
 		indent := ""
 		if s.Heading != "" {
