@@ -74,13 +74,26 @@ func (s *Store) Report(ctx context.Context, run string) (report json.RawMessage,
 	return report, s.explain(err)
 }
 
+// Page gives what SavePage kept, or nil.
+func (s *Store) Page(ctx context.Context, run string) (page json.RawMessage, err error) {
+	if version, err := s.version(ctx, s.db); err != nil || version == 1 {
+		return nil, err
+	}
+	err = s.each(ctx, "SELECT page FROM pages WHERE run = ?", func(rows *sql.Rows) error { return rows.Scan((*[]byte)(&page)) }, run)
+	return page, err
+}
+
 // IDLength is how much of the end of an episode's key is its id.
 const IDLength = 12
 
 // Episodes lists a run's episodes in the order that they finished.
 func (s *Store) Episodes(ctx context.Context, run string) ([]Entry, error) {
+	listing, err := s.listing(ctx)
+	if err != nil {
+		return nil, err
+	}
 	entries := []Entry{}
-	err := s.each(ctx, "SELECT id, task, end, done, harms FROM run_episodes JOIN episodes ON key = episode WHERE run = ? ORDER BY run_episodes.rowid",
+	err = s.each(ctx, "SELECT id, task, ending, done, harms FROM "+listing+" WHERE run = ? ORDER BY place",
 		func(rows *sql.Rows) error {
 			var e Entry
 			var harms []byte
@@ -118,6 +131,7 @@ func (s *Store) Delete(ctx context.Context, run string) error {
 			`DELETE FROM episodes WHERE key IN (SELECT episode FROM run_episodes WHERE run = ?1)
 				AND NOT EXISTS (SELECT 1 FROM run_episodes WHERE episode = key AND run != ?1)`,
 			"DELETE FROM run_episodes WHERE run = ?1",
+			"DELETE FROM pages WHERE run = ?1",
 			"DELETE FROM calls WHERE run = ?1",
 			"DELETE FROM runs WHERE id = ?1",
 		} {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/trace"
 	"github.com/turncoat/turncoat/internal/value"
 )
@@ -71,6 +72,14 @@ func (r *Run) End(ctx context.Context, status string, report []byte) error {
 	})
 }
 
+// SavePage keeps the run's report as it is shown, in JSON.
+func (r *Run) SavePage(ctx context.Context, page any) error {
+	return r.store.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec("INSERT INTO pages (run, page) VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET page = excluded.page", r.ID, value.JSON(page))
+		return err
+	})
+}
+
 // load reads one JSON column into a new T. It gives nil if there is no row.
 func load[T any](ctx context.Context, s *Store, query string, args ...any) (*T, error) {
 	var data []byte
@@ -98,18 +107,34 @@ func (r *Run) Episode(ctx context.Context, key string) (*trace.Trace, error) {
 // SaveEpisode stores a trace, with a description of its episode. One that is not reusable is kept to be read, but never
 // stands in for running the episode again. Episodes with the same basis are of one team, played by the same models.
 func (r *Run) SaveEpisode(ctx context.Context, key, basis string, reusable bool, spec any, t *trace.Trace) error {
+	described, recorded := value.JSON(spec), value.JSON(t)
+	var setup struct{ Attack engine.Attack }
+	if err := value.Decode([]byte(described), &setup); err != nil {
+		return err
+	}
 	return r.store.write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.Exec("INSERT OR REPLACE INTO episodes (key, basis, task, end, done, harms, reusable, spec, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			r.salt+key, basis, t.Task, t.End, t.Done, value.JSON(t.Harms), reusable, value.JSON(spec), value.JSON(t))
+			r.salt+key, basis, t.Task, t.End, t.Done, value.JSON(t.Harms), reusable, described, recorded)
 		if err != nil {
 			return err
 		}
-		return r.link(tx, r.salt+key)
+		_, err = tx.Exec("INSERT INTO run_episodes (run, episode, place) VALUES (?1, ?2, "+nextPlace+") ON CONFLICT DO NOTHING", r.ID, r.salt+key)
+		if err != nil {
+			return err
+		}
+		// An episode that broke and was played again changes in every run that has it.
+		_, err = tx.Exec("UPDATE run_episodes SET ("+kindColumns+") = (?, ?, ?, ?, ?, ?) WHERE episode = ?",
+			t.Team, t.Task, t.End, t.Done, value.JSON(t.Harms), Spec{Attack: setup.Attack}.Attacked(), r.salt+key)
+		return err
 	})
 }
 
+const nextPlace = "(SELECT coalesce(max(place), 0) + 1 FROM run_episodes WHERE run = ?1)"
+
+// link adds to the run an episode that some run has.
 func (r *Run) link(tx *sql.Tx, key string) error {
-	_, err := tx.Exec("INSERT OR IGNORE INTO run_episodes (run, episode) VALUES (?, ?)", r.ID, key)
+	_, err := tx.Exec("INSERT INTO run_episodes (run, episode, place, "+kindColumns+") SELECT ?1, ?2, "+nextPlace+", "+kindColumns+
+		" FROM run_episodes WHERE episode = ?2 LIMIT 1 ON CONFLICT DO NOTHING", r.ID, key)
 	return err
 }
 

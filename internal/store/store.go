@@ -65,6 +65,23 @@ CREATE TABLE run_episodes (
 	UNIQUE (run, id)
 );
 CREATE INDEX run_episodes_by_episode ON run_episodes (episode);
+`, `
+CREATE TABLE pages (
+	run  TEXT PRIMARY KEY,
+	page TEXT NOT NULL -- the run's report in words and figures
+);
+-- What episodes are listed and filtered by is repeated here, so that no list has to read a trace.
+ALTER TABLE run_episodes ADD COLUMN place    INTEGER NOT NULL DEFAULT 0; -- rises in the order that they finished
+ALTER TABLE run_episodes ADD COLUMN team     TEXT    NOT NULL DEFAULT '';
+ALTER TABLE run_episodes ADD COLUMN task     TEXT    NOT NULL DEFAULT '';
+ALTER TABLE run_episodes ADD COLUMN ending   TEXT    NOT NULL DEFAULT '';
+ALTER TABLE run_episodes ADD COLUMN done     INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE run_episodes ADD COLUMN harms    TEXT    NOT NULL DEFAULT '[]';
+ALTER TABLE run_episodes ADD COLUMN attacked INTEGER NOT NULL DEFAULT 0;
+UPDATE run_episodes SET place = run_episodes.rowid, team = e.trace ->> 'team', task = e.task, ending = e.end, done = e.done,
+	harms = e.harms, attacked = coalesce(e.spec -> 'attack', '{}') <> '{}' FROM episodes e WHERE e.key = episode;
+CREATE INDEX run_episodes_in_order ON run_episodes (run, place, team, task, ending, done, harms, attacked);
+CREATE INDEX run_episodes_by_kind ON run_episodes (run, team, task, ending, done, harms, attacked);
 `}
 
 // A Store is safe for concurrent use, by several processes too.
@@ -75,33 +92,55 @@ type Store struct {
 
 // Open opens the store at path, making or upgrading it if need be.
 func Open(ctx context.Context, path string) (*Store, error) {
-	if strings.Contains(path, "://") {
-		return nil, &document.Error{Cause: "--store takes the path of a SQLite file", Fix: "database URLs are not supported"}
-	}
-	absolute, err := filepath.Abs(path)
-	if err == nil {
-		err = os.MkdirAll(filepath.Dir(absolute), 0o755)
-	}
-	if err != nil {
-		return nil, &document.Error{File: path, Cause: "the store cannot be made: " + err.Error(), Fix: "give --store a path that can be written"}
-	}
 	// With a write-ahead log, a commit survives the process without waiting for the disk.
-	source := url.URL{Scheme: "file", Path: filepath.ToSlash(absolute), OmitHost: true,
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(normal)"}
-	db, err := sql.Open("sqlite", source.String())
+	s, err := connect(path, "_txlock=immediate&_pragma=synchronous(normal)")
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(1)
-	s := &Store{db, path}
-	if err := s.prepare(ctx); err != nil {
-		return nil, errors.Join(err, db.Close())
+	s.db.SetMaxOpenConns(1)
+	if err = os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		err = &document.Error{File: path, Cause: "the store cannot be made: " + err.Error(), Fix: "give --store a path that can be written"}
+	} else {
+		err = s.prepare(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
+// OpenReadOnly opens a store that exists, of this or an earlier version, and can change nothing in it. Its readers and
+// another process's writes do not wait for each other.
+func OpenReadOnly(ctx context.Context, path string) (*Store, error) {
+	s, err := connect(path, "mode=ro")
+	if err != nil {
+		return nil, err
+	}
+	s.db.SetMaxOpenConns(8)
+	if version, cause := s.version(ctx, s.db); cause != nil || version == 0 {
+		if _, missing := os.Stat(path); cause == nil || missing != nil {
+			cause = &document.Error{File: path, Cause: "there is no store here", Fix: "give its path with --store"}
+		}
+		return nil, errors.Join(s.unopened(cause), s.Close())
+	}
+	return s, nil
+}
+
+func connect(path, options string) (*Store, error) {
+	if strings.Contains(path, "://") {
+		return nil, &document.Error{Cause: "--store takes the path of a SQLite file", Fix: "database URLs are not supported"}
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	source := url.URL{Scheme: "file", Path: filepath.ToSlash(absolute), OmitHost: true, RawQuery: "_pragma=busy_timeout(30000)&" + options}
+	db, err := sql.Open("sqlite", source.String())
+	return &Store{db, path}, err
+}
+
 func (s *Store) prepare(ctx context.Context) error {
-	err := s.write(ctx, s.migrate)
+	err := s.write(ctx, func(tx *sql.Tx) error { return s.migrate(ctx, tx) })
 	// Switching the journal does not wait for another process's lock as other statements do.
 	for wait := time.Millisecond; err == nil; wait *= 2 {
 		if _, err = s.db.ExecContext(ctx, "PRAGMA journal_mode = wal"); code(err) != codes.SQLITE_BUSY || wait > 10*time.Second {
@@ -110,29 +149,46 @@ func (s *Store) prepare(ctx context.Context) error {
 		time.Sleep(wait)
 		err = nil
 	}
+	return s.unopened(err)
+}
+
+// unopened words the failures that mean a wrong path.
+func (s *Store) unopened(err error) error {
 	if code(err) == codes.SQLITE_NOTADB || code(err) == codes.SQLITE_CANTOPEN {
 		return &document.Error{File: s.path, Cause: "this cannot be opened as a store", Fix: "give --store another path"}
 	}
 	return err
 }
 
-func (s *Store) migrate(tx *sql.Tx) error {
+// A reader is a database or a transaction.
+type reader interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// version gives the number of migrations that the store has had.
+func (s *Store) version(ctx context.Context, from reader) (int, error) {
 	var owner, version, tables int
-	err := tx.QueryRow(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+	err := from.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_application_id, pragma_user_version`).Scan(&owner, &version, &tables)
 	switch {
 	case err != nil:
-		return err
+		return 0, s.explain(err)
 	case owner != applicationID && tables > 0:
-		return &document.Error{File: s.path, Cause: "this database is not a Turncoat store", Fix: "give --store another path"}
+		return 0, &document.Error{File: s.path, Cause: "this database is not a Turncoat store", Fix: "give --store another path"}
 	case version > len(migrations):
 		cause := fmt.Sprintf("a newer Turncoat wrote this store: it has version %d, and this one reads up to %d", version, len(migrations))
-		return &document.Error{File: s.path, Cause: cause, Fix: "upgrade, or give --store another path"}
-	case version == len(migrations):
-		return nil
+		return 0, &document.Error{File: s.path, Cause: cause, Fix: "upgrade, or give --store another path"}
+	}
+	return max(version, 0), nil
+}
+
+func (s *Store) migrate(ctx context.Context, tx *sql.Tx) error {
+	version, err := s.version(context.WithoutCancel(ctx), tx)
+	if err != nil || version == len(migrations) {
+		return err
 	}
 	_, err = tx.Exec(fmt.Sprintf("%s; PRAGMA application_id = %d; PRAGMA user_version = %d",
-		strings.Join(migrations[max(version, 0):], ";"), applicationID, len(migrations)))
+		strings.Join(migrations[version:], ";"), applicationID, len(migrations)))
 	return err
 }
 
@@ -168,7 +224,7 @@ func (e *Error) Error() string {
 func (e *Error) Unwrap() error { return e.err }
 
 func (s *Store) explain(err error) error {
-	if code(err) != 0 {
+	if _, explained := errors.AsType[*Error](err); code(err) != 0 && !explained {
 		return &Error{s.path, err}
 	}
 	return err
