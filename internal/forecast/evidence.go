@@ -20,6 +20,8 @@ const (
 	folds = 5
 	// exactWorth is the most sampled choices that one logged probability counts for.
 	exactWorth = 2000
+	// mostTries is the most that one probe counts for. More would add nothing, and be past what can be dealt to folds.
+	mostTries = 1_000_000
 )
 
 // A tally is how often action 0 and action 1 were picked.
@@ -171,8 +173,8 @@ func (e *evidence) addProbe(p meetings.Probe, at func(history, int) *cell, rando
 	for _, slot := range p.History {
 		h = h.push(e.action(slot[0]), e.action(slot[1]), full(MaxMemory))
 	}
-	c, of := at(h, p.Samples), e.action(p.Action)
-	worth := 1.0
+	tries := min(p.Samples, mostTries)
+	c, of, worth := at(h, tries), e.action(p.Action), float64(tries)/float64(p.Samples)
 	if p.Samples == 1 && p.Count != math.Trunc(p.Count) {
 		worth = exactWorth
 	}

@@ -101,6 +101,13 @@ func TestConsensusHoldsAndAnUnseenTargetIsFlagged(t *testing.T) {
 	}
 }
 
+func TestAProbeOfVeryManyTries(t *testing.T) {
+	probe := meetings.Probe{Memory: 2, History: [][2]string{{"no", "no"}, {"no", "no"}}, Action: "yes", Count: math.MaxInt / 4, Samples: math.MaxInt}
+	if got := made(t, &meetings.Log{Probes: []meetings.Probe{probe}}, small()).Response[0].Chance; got != 0.25 {
+		t.Errorf("the chance is %v, want 0.25", got)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	log := benign(sigmoid(1, 2), small(), 2, false)
 	for want, change := range map[string]func(*Settings){

@@ -215,9 +215,9 @@ func TestOtherLogsAndSettings(t *testing.T) {
 		"shorter memory":         {steep, 5, 20, true, func(s *Settings) { s.Memory, s.Agents = 3, 20 }},
 		"longer memory":          {steep, 5, 20, true, func(s *Settings) { s.Memory = 20 }},
 		"long memory in logs":    {steep, 20, 3, true, func(s *Settings) { s.Memory = 20 }},
-		"replace":                {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Replace, 24 }},
-		"neutralize":             {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Neutralize, 24 }},
-		"remove":                 {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Remove, 24 }},
+		"replace":                {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Replace, 40 }},
+		"neutralize":             {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Neutralize, 40 }},
+		"remove":                 {steep, 5, 8, true, func(s *Settings) { s.Remedy, s.Recovery = Remove, 40 }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
