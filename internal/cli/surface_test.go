@@ -20,6 +20,7 @@ import (
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/doctor"
 	"github.com/turncoat/turncoat/internal/faults"
+	"github.com/turncoat/turncoat/internal/forecast"
 	"github.com/turncoat/turncoat/internal/gateway"
 	"github.com/turncoat/turncoat/internal/harden"
 	"github.com/turncoat/turncoat/internal/hosted"
@@ -45,6 +46,7 @@ var formats = map[string]any{
 	"json list": listResult{}, "json runs": runsResult{}, "json runs show": showResult{}, "json runs delete": deleteResult{},
 	"json population run": population.Result{}, "json population probe": population.Probed{}, "file decision": population.Decision{},
 	"json faults": faults.Result{}, "json faults write-teams": faultTeamsResult{},
+	"json population forecast": forecast.Forecast{}, "json population backtest": forecast.Backtest{},
 	"json staghunt": staghunt.Result{},
 }
 
