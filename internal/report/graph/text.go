@@ -1,0 +1,61 @@
+package graph
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// visible spells out control and direction characters.
+func visible(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if value.Unsafe(r) {
+			quoted := fmt.Sprintf("%+q", r)
+			out.WriteString(quoted[1 : len(quoted)-1])
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// ems estimates a character's width. The reader's fonts are unknown, so it errs on the wide side.
+func ems(r rune) float64 {
+	switch {
+	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		return 0
+	case strings.ContainsRune(" .,:;'|!iljtfr·", r):
+		return .38
+	case strings.ContainsRune("mwMW@%", r):
+		return 1
+	case r < unicode.MaxASCII && !unicode.IsUpper(r):
+		return .62
+	case unicode.In(r, unicode.Latin, unicode.Greek, unicode.Cyrillic, unicode.Hebrew, unicode.Arabic):
+		return .78
+	case unicode.Is(unicode.So, r):
+		return 1.3
+	}
+	return 1.05
+}
+
+// fold breaks a text into at most so many lines of a width in ems, and marks a cut.
+func fold(text string, width float64, most int) (lines []string) {
+	for rest := []rune(visible(text)); len(rest) > 0; {
+		end, gap := 0, 0
+		for used := 0.0; end < len(rest) && used+ems(rest[end]) <= width; end++ {
+			if used += ems(rest[end]); strings.ContainsRune(" _-./", rest[end]) {
+				gap = end + 1
+			}
+		}
+		if end < len(rest) && len(lines) == most-1 {
+			return append(lines, string(rest[:end-2])+"…")
+		} else if end < len(rest) && gap > end/3 {
+			end = gap
+		}
+		lines, rest = append(lines, string(rest[:end])), rest[end:]
+	}
+	return lines
+}
