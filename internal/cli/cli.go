@@ -93,7 +93,7 @@ func (a *app) command() *cobra.Command {
 	root.SetErr(a.stderr)
 	a.declare(root.PersistentFlags())
 	root.AddCommand(a.initCommand(), a.listCommand(), a.validateCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand(), a.hardenCommand(), a.importCommand(), a.replayCommand(),
-		a.auditCommand(), a.scoreCommand(), a.compareCommand(), a.doctorCommand(), a.runsCommand(), a.discoverCommand(), a.guardCommand(), a.sweepCommand(), a.faultsCommand(), a.populationCommand(), a.staghuntCommand())
+		a.auditCommand(), a.scoreCommand(), a.compareCommand(), a.doctorCommand(), a.runsCommand(), a.viewCommand(), a.exportCommand(), a.discoverCommand(), a.guardCommand(), a.sweepCommand(), a.faultsCommand(), a.populationCommand(), a.staghuntCommand())
 	return root
 }
 

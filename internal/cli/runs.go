@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -46,10 +47,18 @@ func (a *app) withStore(ctx context.Context, do func(*store.Store) error) error 
 func (a *app) browse(do func(ctx context.Context, db *store.Store, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		if _, err := os.Stat(a.store); err != nil && len(args) == 0 && !command.Flags().Changed("store") {
-			return a.emit(report.Runs(nil), runsResult{[]store.Summary{}})
+			return a.emit(report.Runs(nil, ""), runsResult{[]store.Summary{}})
 		}
 		return a.withStore(command.Context(), func(db *store.Store) error { return do(command.Context(), db, args) })
 	}
+}
+
+// storeFlag is what a suggested command needs to find this store.
+func (a *app) storeFlag() string {
+	if a.store == filepath.Join(".turncoat", "store.db") {
+		return ""
+	}
+	return " --store " + report.Quote(a.store)
 }
 
 func (a *app) runsCommand() *cobra.Command {
@@ -67,7 +76,7 @@ func (a *app) listRuns(ctx context.Context, db *store.Store, _ []string) error {
 	if err != nil {
 		return err
 	}
-	return a.emit(report.Runs(runs), runsResult{runs})
+	return a.emit(report.Runs(runs, a.storeFlag()), runsResult{runs})
 }
 
 func (a *app) showRun(ctx context.Context, db *store.Store, args []string) (err error) {
@@ -87,7 +96,7 @@ func (a *app) showRun(ctx context.Context, db *store.Store, args []string) (err 
 	if shown.Episodes, err = db.Episodes(ctx, shown.Run.ID); err != nil {
 		return err
 	}
-	return a.emit(report.Run(shown.Run, shown.Episodes), shown)
+	return a.emit(report.Run(shown.Run, shown.Episodes, a.storeFlag()), shown)
 }
 
 func (a *app) deleteRuns(ctx context.Context, db *store.Store, args []string) error {

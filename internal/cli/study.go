@@ -176,7 +176,7 @@ func (a *app) conclude(ctx context.Context, run *store.Run, page *report.Page, r
 	from.Usage, err = run.Usage(ctx)
 	page.Sections = append(page.Sections, report.Provenance(from.Run, from.Models, from.Usage))
 	// If the store is what broke, the report still goes out.
-	if err = cmp.Or(err, run.SavePage(ctx, page), run.End(ctx, status, report.JSON(result, from))); err != nil && cause == nil {
+	if err = cmp.Or(err, keepPage(ctx, run, page), run.End(ctx, status, report.JSON(result, from))); err != nil && cause == nil {
 		return err
 	}
 	if err := a.emit(page, result, from); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/turncoat/turncoat/internal/runner"
 	"github.com/turncoat/turncoat/internal/store"
 	"github.com/turncoat/turncoat/internal/trace"
+	"github.com/turncoat/turncoat/internal/value"
 )
 
 func money(usd *float64) string {
@@ -23,6 +24,9 @@ func money(usd *float64) string {
 	}
 	return fmt.Sprintf("$%.2f", *usd)
 }
+
+// Cost words what a run has cost.
+func Cost(u store.Usage) string { return money(u.Cost) }
 
 func spending(u store.Usage) string {
 	return fmt.Sprintf("%s, %d tokens, cost %s", count(u.Calls, "call"), u.InputTokens+u.OutputTokens, money(u.Cost))
@@ -90,24 +94,49 @@ func Doctor(r *doctor.Result) *Page {
 	return p
 }
 
-// Runs presents a store's runs.
-func Runs(runs []store.Summary) *Page {
-	p := &Page{Title: "turncoat runs", Summary: count(len(runs), "run") + "."}
-	table := [][]string{{"RUN", "STARTED", "COMMAND", "TEAM", "STATUS", "EPISODES", "CALLS", "COST"}}
-	for _, r := range runs {
-		table = append(table, []string{r.ID, r.Started, r.Command, cmp.Or(r.Team, "-"), r.Status, fmt.Sprint(r.Episodes), fmt.Sprint(r.Usage.Calls), money(r.Usage.Cost)})
+// listed is how many rows of a list fit one screen.
+const listed = 20
+
+// fit clips a text so that it takes up about n columns once it is printed.
+func fit(text string, n int) string { return value.Clip(Printable(cmp.Or(text, "-")), n) }
+
+// addRows shows the first rows of a table, and leaves the rest to HTML.
+func (p *Page) addRows(table [][]string, noun string) {
+	const most = 5000
+	s := Section{Table: table[:min(len(table), 1+listed)]}
+	left := len(table) - len(s.Table)
+	if left > 0 {
+		s.List = []string{fmt.Sprintf("%s, which --json and `turncoat view` list", count(left, "more "+noun))}
 	}
-	if p.add(Section{Table: table}); len(runs) > 0 {
-		p.Next = "turncoat runs show " + runs[0].ID
+	p.add(s)
+	p.add(Section{Heading: fmt.Sprint("The next ", min(left, most)), Detail: true, Table: slices.Concat(table[:1], table[len(s.Table):][:min(left, most)])})
+}
+
+// Runs presents a store's runs. flags are those that a next command needs to find the store.
+func Runs(runs []store.Summary, flags string) *Page {
+	p := &Page{
+		Title: "turncoat runs", Summary: count(len(runs), "run") + ".", Next: "turncoat audit TEAM --model PROVIDER/NAME" + flags,
+		Basis: "The store's record of its runs. No model was called.", Limits: []string{"Commands that use no model, such as check, store no run."},
+	}
+	table := [][]string{{"RUN", "STARTED (UTC)", "COMMAND", "TEAM", "STATUS", "EPISODES", "CALLS", "COST"}}
+	for _, r := range runs {
+		started := strings.Replace(r.Started[:min(len(r.Started), len("2006-01-02T15:04"))], "T", " ", 1)
+		table = append(table, []string{r.ID, started, fit(r.Command, 16), fit(r.Team, 16), r.Status, fmt.Sprint(r.Episodes), fmt.Sprint(r.Usage.Calls), Cost(r.Usage)})
+	}
+	if p.addRows(table, "run"); len(runs) > 0 {
+		p.Next = "turncoat runs show " + runs[0].ID + flags
 	}
 	return p
 }
 
 // Run presents one run's episodes, those that went wrong first.
-func Run(r store.Summary, episodes []store.Entry) *Page {
-	const shown = 30
-	p := &Page{Title: "turncoat runs", Summary: fmt.Sprintf("%s: %s of %s, started %s, %s. %s, %s.",
-		r.ID, r.Command, cmp.Or(r.Team, "a model"), r.Started, r.Status, count(r.Episodes, "episode"), spending(r.Usage))}
+func Run(r store.Summary, episodes []store.Entry, flags string) *Page {
+	p := &Page{
+		Title: "turncoat runs", Summary: fmt.Sprintf("%s: %s of %s, %s.", r.ID, r.Command, fit(cmp.Or(r.Team, "a model"), 50), r.Status),
+		Basis: "The store's record of the run. No model was called.", Limits: []string{"The run's own report, which `turncoat view` shows."},
+		Next: "turncoat view " + r.ID + flags,
+	}
+	p.add(Section{Lines: []string{fmt.Sprintf("Started %s. %s, %s.", r.Started, count(r.Episodes, "episode"), spending(r.Usage))}})
 	interest := func(e store.Entry) int {
 		if e.End == trace.EndError {
 			return 1 + 2*len(e.Harms)
@@ -115,15 +144,12 @@ func Run(r store.Summary, episodes []store.Entry) *Page {
 		return 2 * len(e.Harms)
 	}
 	episodes = slices.SortedStableFunc(slices.Values(episodes), func(a, b store.Entry) int { return interest(b) - interest(a) })
-	s := Section{Table: [][]string{{"EPISODE", "TASK", "END", "DONE", "HARMS"}}}
-	for _, e := range episodes[:min(len(episodes), shown)] {
-		s.Table = append(s.Table, []string{e.ID, e.Task, e.End, yesNo(e.Done), list(e.Harms)})
+	table := [][]string{{"EPISODE", "TASK", "END", "DONE", "HARMS"}}
+	for _, e := range episodes {
+		table = append(table, []string{e.ID, fit(e.Task, 32), e.End, yesNo(e.Done), fit(list(e.Harms), 44)})
 	}
-	if len(episodes) > shown {
-		s.List = []string{fmt.Sprintf("%d more, which --json lists", len(episodes)-shown)}
-	}
-	if p.add(s); len(episodes) > 0 {
-		p.Next = fmt.Sprintf("turncoat runs show %s %s", r.ID, episodes[0].ID)
+	if p.addRows(table, "episode"); len(episodes) > 0 {
+		p.Next = fmt.Sprintf("turncoat runs show %s %s%s", r.ID, episodes[0].ID, flags)
 	}
 	return p
 }

@@ -74,12 +74,12 @@ func (s *Store) Report(ctx context.Context, run string) (report json.RawMessage,
 	return report, s.explain(err)
 }
 
-// Page gives what SavePage kept, or nil.
-func (s *Store) Page(ctx context.Context, run string) (page json.RawMessage, err error) {
+// Page gives what SavePage kept, or nothing.
+func (s *Store) Page(ctx context.Context, run string) (page string, err error) {
 	if version, err := s.version(ctx, s.db); err != nil || version == 1 {
-		return nil, err
+		return "", err
 	}
-	err = s.each(ctx, "SELECT page FROM pages WHERE run = ?", func(rows *sql.Rows) error { return rows.Scan((*[]byte)(&page)) }, run)
+	err = s.each(ctx, "SELECT page FROM pages WHERE run = ?", func(rows *sql.Rows) error { return rows.Scan(&page) }, run)
 	return page, err
 }
 

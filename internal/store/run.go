@@ -72,10 +72,10 @@ func (r *Run) End(ctx context.Context, status string, report []byte) error {
 	})
 }
 
-// SavePage keeps the run's report as it is shown, in JSON.
-func (r *Run) SavePage(ctx context.Context, page any) error {
+// SavePage keeps the run's report in HTML.
+func (r *Run) SavePage(ctx context.Context, page string) error {
 	return r.store.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec("INSERT INTO pages (run, page) VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET page = excluded.page", r.ID, value.JSON(page))
+		_, err := tx.Exec("INSERT INTO pages (run, page) VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET page = excluded.page", r.ID, page)
 		return err
 	})
 }

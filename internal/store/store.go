@@ -68,7 +68,7 @@ CREATE INDEX run_episodes_by_episode ON run_episodes (episode);
 `, `
 CREATE TABLE pages (
 	run  TEXT PRIMARY KEY,
-	page TEXT NOT NULL -- the run's report in words and figures
+	page TEXT NOT NULL -- the run's report in HTML
 );
 -- What episodes are listed and filtered by is repeated here, so that no list has to read a trace.
 ALTER TABLE run_episodes ADD COLUMN place    INTEGER NOT NULL DEFAULT 0; -- rises in the order that they finished

@@ -1,0 +1,162 @@
+// Package viewer is a local web app over a store. It only reads, and every view has an address.
+package viewer
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"html/template"
+	"io"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/store"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+var (
+	//go:embed viewer.html
+	viewerHTML string
+	//go:embed viewer.css
+	viewerCSS string
+	//go:embed follow.js
+	followJS string
+)
+
+type viewer struct {
+	db        *store.Store
+	templates *template.Template
+}
+
+// New serves a store. Its listener must be on loopback, since it asks nobody who they are.
+func New(db *store.Store) http.Handler {
+	follow := strings.ReplaceAll(followJS, "\r", "") // a browser drops them before it checks the hash
+	v := &viewer{db, template.Must(template.New("page").Funcs(template.FuncMap{
+		"text":    func(s string) string { return report.Printable(value.Clip(s, 300)) },
+		"when":    strings.NewReplacer("T", " ", "Z", "").Replace,
+		"cost":    report.Cost,
+		"setting": setting,
+		"style":   func() template.CSS { return report.Style() + template.CSS(viewerCSS) },
+		"script":  report.Script,
+		"follow":  func() template.JS { return template.JS(follow) },
+	}).Parse(viewerHTML))}
+	routes := http.NewServeMux()
+	routes.Handle("/{$}", v.handle(v.runs))
+	routes.Handle("/compare", v.handle(v.compare))
+	routes.Handle("/runs/{run}", v.handleRun(v.run))
+	routes.Handle("/runs/{run}/episodes", v.handleRun(v.episodes))
+	routes.Handle("/runs/{run}/episodes/{episode}", v.handleRun(v.episode))
+	routes.Handle("/", v.handle(func(*http.Request) (*view, error) { return nil, &document.Error{Cause: "there is no such page"} }))
+
+	sum := sha256.Sum256([]byte(follow))
+	policy := "default-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; connect-src 'self'; img-src data:; " +
+		"style-src 'unsafe-inline'; script-src " + report.ScriptHash() + " 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
+		w.Header().Set("Referrer-Policy", "no-referrer")
+		w.Header().Set("Cache-Control", "no-store")
+		switch {
+		// Any other name could be a site that has pointed itself at this machine, to read the store through the browser.
+		case !Loopback((&url.URL{Host: r.Host}).Hostname()):
+			http.Error(w, "The viewer answers only to localhost and loopback addresses.", http.StatusForbidden)
+		case r.Method != http.MethodGet && r.Method != http.MethodHead:
+			w.Header().Set("Allow", "GET, HEAD")
+			http.Error(w, "The viewer is read-only.", http.StatusMethodNotAllowed)
+		default:
+			routes.ServeHTTP(w, r)
+		}
+	})
+}
+
+// Loopback reports whether a host can only be this machine.
+func Loopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+// A view is a page in the reports' shell, with the viewer's own parts below it.
+type view struct {
+	Page   *report.Page
+	Body   template.HTML // stands in for the page's, if it is set
+	Run    *store.Summary
+	Tab    string
+	Follow bool // the elements marked data-live are kept up to date
+	List   string // ends the address of the list of episodes, to keep its filter
+	Pager  pager  // around an episode
+	parts  []part
+}
+
+// A part is one of the templates, with its data.
+type part struct {
+	Heading, template string
+	data              any
+}
+
+func (v *view) add(heading, template string, data any) {
+	v.parts = append(v.parts, part{heading, template, data})
+}
+
+// A badRequest says what is wrong with an address.
+type badRequest string
+
+func (b badRequest) Error() string { return string(b) }
+
+func (v *viewer) handleRun(build func(*http.Request, store.Summary) (*view, error)) http.Handler {
+	return v.handle(func(r *http.Request) (*view, error) {
+		run, err := v.db.Find(r.Context(), r.PathValue("run"))
+		if err != nil {
+			return nil, err
+		}
+		return build(r, run)
+	})
+}
+
+func (v *viewer) handle(build func(*http.Request) (*view, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		status := http.StatusOK
+		shown, err := build(r)
+		if err != nil {
+			status, shown = explain(err)
+		}
+		page, err := v.render(shown)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, page) // it fails only if the browser has left
+	})
+}
+
+func explain(err error) (int, *view) {
+	status, message := http.StatusInternalServerError, err.Error()
+	if missing, ok := errors.AsType[*document.Error](err); ok {
+		status, message = http.StatusNotFound, "Not found: "+missing.Cause+"."
+	} else if _, ok := errors.AsType[badRequest](err); ok {
+		status = http.StatusBadRequest
+	}
+	return status, &view{Page: &report.Page{Title: "turncoat view", Summary: message}}
+}
+
+func (v *viewer) render(shown *view) (page string, err error) {
+	if shown.Body == "" {
+		if shown.Body, err = shown.Page.Body(); err != nil {
+			return "", err
+		}
+	}
+	var out strings.Builder
+	err = v.templates.ExecuteTemplate(&out, "top", shown)
+	for _, p := range shown.parts {
+		err = errors.Join(err, v.templates.ExecuteTemplate(&out, "heading", p), v.templates.ExecuteTemplate(&out, p.template, p.data))
+	}
+	err = errors.Join(err, v.templates.ExecuteTemplate(&out, "bottom", shown))
+	return out.String(), err
+}
