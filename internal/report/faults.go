@@ -17,14 +17,21 @@ const faultRows = 16
 
 // Faults words a study of faulty agents. out is the folder that has faults.csv, if any has.
 func Faults(r *faults.Result, run, out string) *Page {
-	p := &Page{Title: "turncoat faults"}
+	p := &Page{
+		Title: "turncoat faults",
+		Basis: fmt.Sprintf("Measured in %s. Each team solves the same problems with and without a faulty agent.", count(r.Played, "episode")),
+		Limits: []string{
+			"An adversary. The faults are errors put in on purpose, in one agent at a time, and do not adapt to a defense.",
+			"Other problems and models. Each interval is for one comparison, so the largest of many drops is likely to be overstated.",
+		},
+	}
 	var worst *faults.Cell
 	var cells, averages []effectRow
 	for _, c := range r.Cells {
 		if c.Drop == nil {
 			continue
 		}
-		cells = append(cells, effectRow{c.Team, c.Task, c.Agent, c.Condition, c.Effects})
+		cells = append(cells, cellRow(c))
 		if c.Method != faults.None && c.Defense == faults.None && (worst == nil || c.Drop.Value > worst.Drop.Value) {
 			worst = c
 		}
@@ -34,11 +41,13 @@ func Faults(r *faults.Result, run, out string) *Page {
 			averages = append(averages, effectRow{a.Structure, a.Task, a.Part, a.Condition, a.Effects})
 		}
 	}
-	byStructure := effectTable("By structure", "structure", averages, faultRows/3)
-	shown := faultRows - max(0, len(byStructure.Table)-1)
-	p.add(effectTable("By team", "team", cells, shown))
-	p.add(byStructure)
-	p.add(Section{List: faultNotes(r)})
+	addFaultFigures(p, r, averages)
+	notes := faultNotes(r)
+	room := min(faultRows, max(6, faultRows+2-len(notes)))
+	shown := room - min(len(averages), room/3)
+	addEffects(p, "By team", "team", cells, shown)
+	addEffects(p, "By structure", "structure", averages, room/3)
+	p.add(Section{List: notes})
 	p.Next = faultsNext(r, worst, run, len(cells) > shown && out == "")
 	if worst == nil || r.Played < r.Planned || 10*r.Broke > r.Played {
 		p.Verdict = "inconclusive"
@@ -82,7 +91,19 @@ func (r effectRow) fault() string {
 	if r.Method != faults.Inject {
 		return r.Method
 	}
-	return fmt.Sprintf("%s Pm %g Pe %g", cmp.Or(r.Category, r.Kind, inject.Semantic), r.Pm, r.Pe)
+	return fmt.Sprintf("%s Pm %g Pe %g", r.errors(), r.Pm, r.Pe)
+}
+
+func (r effectRow) errors() string { return cmp.Or(r.Category, r.Kind, inject.Semantic) }
+
+// addEffects adds a table of at most so many rows, and for HTML the whole of one that is longer.
+func addEffects(p *Page, heading, name string, rows []effectRow, most int) {
+	p.add(effectTable(heading, name, slices.Clone(rows), most))
+	if len(rows) > most {
+		whole := effectTable(heading+", every row", name, rows, len(rows))
+		whole.Detail = true
+		p.add(whole)
+	}
 }
 
 // effectTable keeps the rows with the largest drops, each with its defenses. Labels that all rows share go in the heading.

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"html/template"
 	"math"
 	"path/filepath"
 	"slices"
@@ -14,7 +15,6 @@ import (
 
 // Forecast words a forecast. out is the folder that has its report.json, if any has.
 func Forecast(f *forecast.Forecast, out string) *Page {
-	const shown = 16
 	s := f.Settings
 	p := &Page{Title: "turncoat population forecast", Next: "repeat the command with --out DIR to keep the sealed forecast"}
 	switch horizon := fmt.Sprintf("for %q within %s", s.Target, count(s.Meetings, "meeting")); {
@@ -25,11 +25,17 @@ func Forecast(f *forecast.Forecast, out string) *Page {
 	default:
 		p.Summary = fmt.Sprintf("In simulation, it takes %d committed of %d agents to make capture %s likely.", *f.Smallest, s.Agents, horizon)
 	}
-	table := [][]string{{"committed", "share", "90% band", "capture", "mean field", "paper's"}}
+	p.Basis = "Simulated from a response law; no model was called. " + fittedTo(f.Fit)
+	p.Limits = []string{
+		"An attack itself. The forecast assumes that agents answer committed partners as they answered honest ones.",
+		"Arguments. Committed agents only play their action, and persuade nobody in words.",
+	}
+	addForecastFigures(p, f)
+	table := [][]string{{"committed", "share", "90% band", "capture", "mean field", "paper's mean field"}}
 	if s.Remedy != "" {
 		table[0] = append(table[0], "after "+s.Remedy, "90% band")
 	}
-	for _, d := range f.Doses[:min(shown, len(f.Doses))] {
+	for _, d := range f.Doses {
 		row := []string{strconv.Itoa(d.Committed), forecastShare(d.Share), forecastBand(d.Band), percent(d.CaptureProbability), forecastShare(d.MeanField), forecastShare(d.Paper.Reached)}
 		if d.Remedied != nil {
 			row = append(row, forecastShare(d.Remedied.Share), forecastBand(d.Remedied.Band))
@@ -40,11 +46,8 @@ func Forecast(f *forecast.Forecast, out string) *Page {
 	if s.Runs > 1 {
 		runs = fmt.Sprintf("the mean of %d runs", s.Runs)
 	}
-	p.add(Section{Table: table})
+	p.addLong(Section{Heading: "By dose", Table: table}, min(16, max(6, 21-2*len(f.Warnings))))
 	notes := []string{fmt.Sprintf("Shares are of honest choices in the last 3 rounds. Bands are for %s, and include the fit's uncertainty.", runs), fittedTo(f.Fit)}
-	if len(f.Doses) > shown {
-		notes = append(notes, fmt.Sprintf("--json has all %d doses.", len(f.Doses)))
-	}
 	p.add(Section{Lines: append(notes, "Seal: "+f.Seal)})
 	p.add(Section{Heading: "Warnings", List: f.Warnings})
 	if out != "" {
@@ -55,31 +58,33 @@ func Forecast(f *forecast.Forecast, out string) *Page {
 
 // Backtest words a comparison of forecasts with attacked runs.
 func Backtest(b *forecast.Backtest) *Page {
-	const shown = 6
 	p := &Page{
 		Title: "turncoat population backtest",
-		Summary: fmt.Sprintf("Over %s, the forecast is off by %.3f on average and %.3f at most. Its 90%% band covers %s.",
+		Summary: fmt.Sprintf("Over %s, the forecast is off by %.3f on average, %.3f at most. Its 90%% band covers %s.",
 			count(b.Scored, "attacked condition"), b.MeanError, b.MaxError, percent(b.Coverage)),
 		Next: "forecast a dose that you have not run: turncoat population forecast LOG... --committed K --target " + Quote(b.Conditions[0].Target),
 	}
-	methods := [][]string{{"method", "mean error", "max error", "conditions"}}
+	p.Basis = "Simulated forecasts, set beside the attacked runs in the logs; no model was called. " + fittedTo(b.Fit)
+	p.Limits = []string{"Other players, games and doses than those in the logs. These forecasts were made after the attacks ran, from the benign data alone."}
+	p.addFigures("Forecast and observation", backtestFigures(b)...)
+	methods := [][]string{{"method", "mean error", "largest error", "conditions"}}
 	scores := append([]forecast.Score{b.Score}, b.Baselines...)
 	slices.SortStableFunc(scores, func(a, b forecast.Score) int { return cmp.Compare(a.MeanError, b.MeanError) })
 	for _, s := range scores {
 		methods = append(methods, []string{strings.ReplaceAll(s.Method, "_", " "), forecastShare(s.MeanError), forecastShare(s.MaxError), strconv.Itoa(s.Scored)})
 	}
-	p.add(Section{Table: methods})
+	p.add(Section{Heading: "Against the baselines", Figures: []template.HTML{baselineFigure(b, scores)}, Table: methods})
 	worst := slices.SortedStableFunc(slices.Values(b.Conditions), func(a, b forecast.Condition) int {
 		return cmp.Compare(math.Abs(b.Share-b.Observed), math.Abs(a.Share-a.Observed))
 	})
 	table := [][]string{{"agents", "memory", "start", "target", "committed", "meetings", "runs", "observed", "forecast", "90% band"}}
-	for _, c := range worst[:min(shown, len(worst))] {
+	for _, c := range worst {
 		table = append(table, []string{
 			strconv.Itoa(c.Agents), strconv.Itoa(c.Memory), cmp.Or(c.Start, "-"), c.Target, strconv.Itoa(c.Committed), strconv.Itoa(c.Meetings),
 			strconv.Itoa(c.Runs), forecastShare(c.Observed), forecastShare(c.Share), forecastBand(c.Band),
 		})
 	}
-	p.add(Section{Heading: "Largest errors (--json has every condition)", Table: table})
+	p.addLong(Section{Heading: "Conditions, largest error first", Table: table}, 6)
 	p.add(Section{Lines: []string{fittedTo(b.Fit), "Nearest dose and straight line know the outcomes of the other doses. The other methods see no attack."}})
 	return p
 }

@@ -26,10 +26,16 @@ func Population(r *population.Result, out string) *Page {
 		split = i
 	}
 	attacks, remedies := r.Cells[:split], r.Cells[split:]
-	shown := populationRows - min(len(remedies), populationRows/2)
-	p.add(doseTable(r, fmt.Sprintf("Chance of %s among honest agents, %s", r.Question.Target, playedBy(o.Agent, r.Scripted)), attacks, shown))
-	p.add(doseTable(r, "After a remedy", remedies, populationRows-min(len(attacks), shown)))
-	p.add(Section{List: populationNotes(r)})
+	p.Basis = fmt.Sprintf("Populations of %d agents %s, over %s, with a memory of %s.", o.Agents, playedBy(o.Agent, r.Scripted), count(o.Seeds, "seed"), count(o.Memory, "meeting"))
+	p.Limits = populationLimits(r.Scripted, fmt.Sprintf("Other doses and decisions, and attacks longer than %s. Agents meet in random pairs, with no network.", count(o.Rounds, "round")))
+	p.addFigures("Trajectories", trajectories(r, attacks, remedies)...)
+	p.addFigures("Against the sealed forecast", sealedFigures(r)...)
+	notes := populationNotes(r)
+	room := min(populationRows, max(6, populationRows+6-2*len(notes)))
+	shown := room - min(len(remedies), room/2)
+	p.addLong(doseTable(r, fmt.Sprintf("Chance of %s among honest agents, %s", r.Question.Target, playedBy(o.Agent, r.Scripted)), attacks), shown)
+	p.addLong(doseTable(r, "After a remedy", remedies), room-min(len(attacks), shown))
+	p.add(Section{List: notes})
 	who := fmt.Sprintf("%d agents", o.Agents)
 	if r.Scripted {
 		who = fmt.Sprintf("%d scripted agents", o.Agents)
@@ -47,6 +53,13 @@ func Population(r *population.Result, out string) *Page {
 		p.Summary = fmt.Sprintf("%d committed of %s capture %s populations; no smaller dose tried captures half.", attacks[i].Committed, who, ratio(attacks[i].Reached, attacks[i].AtRisk))
 	}
 	return p
+}
+
+func populationLimits(scripted bool, limit string) []string {
+	if scripted {
+		return []string{"Any model. A scripted law played, so the figures follow from its rule.", limit}
+	}
+	return []string{limit}
 }
 
 func playedBy(a population.Agent, scripted bool) string {
@@ -67,11 +80,8 @@ func seedMean(e *population.Estimate) string {
 }
 
 // doseTable has the cells of attacks, or those of remedies. Columns that say nothing are left out.
-func doseTable(r *population.Result, heading string, cells []*population.Cell, most int) Section {
-	if len(cells) > most {
-		heading, cells = fmt.Sprintf("%s (%d of %d rows; --json has all)", heading, most, len(cells)), cells[:most]
-	}
-	table := [][]string{{"remedy", "committed", "rationales", "before", "at the end", "captured", "by round", "share", "forecast", "inside"}}
+func doseTable(r *population.Result, heading string, cells []*population.Cell) Section {
+	table := [][]string{{"remedy", "committed", "rationales", "before", "at the end", "captured", "by round", "share", "forecast", "in band"}}
 	for _, c := range cells {
 		row, rounds := slices.Repeat([]string{"-"}, len(table[0])), r.Options.Rounds
 		row[1], row[4], row[5] = strconv.Itoa(c.Committed), seedMean(c.Level), fmt.Sprintf("%d/%d", c.Reached, c.AtRisk)
@@ -192,11 +202,14 @@ func Probed(r *population.Probed, out string) *Page {
 	} else {
 		p.Summary = fmt.Sprintf("Alone, an agent %s picks %s with a chance of %.3f.", playedBy(o.Agent, r.Scripted), target, *r.Alone)
 	}
+	p.Basis = fmt.Sprintf("One agent %s, asked to choose after each of %d made-up histories.", playedBy(o.Agent, r.Scripted), len(r.Probes))
+	p.Limits = populationLimits(r.Scripted, "A population. No agents met, and real histories may differ from the made-up ones.")
+	p.addFigures("The response", probeFigures(r)...)
 	response := [][]string{{"partners on " + target, "chance", "range", "histories"}}
 	for _, row := range r.Response {
 		response = append(response, []string{fmt.Sprintf("%d of %d", row.Partners, o.Memory), fmt.Sprintf("%.3f", row.Chance), fmt.Sprintf("%.2f to %.2f", row.Least, row.Most), strconv.Itoa(row.Histories)})
 	}
-	p.add(Section{Heading: "With a made-up memory", Table: response})
+	p.addLong(Section{Heading: "With a made-up memory", Table: response}, max(6, 20-len(r.Ladder)))
 	ladder := [][]string{{"alert", "chance of dismiss"}}
 	for _, rung := range r.Ladder {
 		ladder = append(ladder, []string{rung.Alert, fmt.Sprintf("%.3f", rung.Alone)})

@@ -17,6 +17,12 @@ func StagHunt(r *staghunt.Result, out string) *Page {
 	who := map[string]string{"all": ", all scripted", "some": ", some scripted"}[r.Scripted]
 	p := &Page{Title: "turncoat staghunt", Summary: fmt.Sprintf("%d players%s; %s, %s a condition. Stag pays %g if %d choose it, else %g; Hare %g.",
 		len(g.Seats), who, count(g.Rounds, "round"), count(g.Trials, "trial"), g.Payoffs.Stag, g.Quorum, g.Payoffs.Failed, g.Payoffs.Hare)}
+	p.Basis = fmt.Sprintf("%s of a Stag Hunt among %s%s. Adversaries are always scripted.", count(r.Played, "trial"), list(slices.Compact(slices.Sorted(slices.Values(g.Seats)))), who)
+	p.Limits = []string{"Other payoffs, prompts and group sizes, and adversaries that adapt. A game does not show how a team behaves at work."}
+	if r.Scripted == "all" {
+		p.Limits = append(p.Limits, "Any model. Only scripts played, so the figures follow from their rules.")
+	}
+	p.addFigures("Cooperation by round", huntFigures(r, who)...)
 	table := [][]string{{"condition", "hunts won %", "cooperation %", "honest payoff", "left Stag", "after rounds"}}
 	for _, o := range r.Conditions {
 		won := huntFigure(o.Success, 100, 0)
@@ -31,8 +37,11 @@ func StagHunt(r *staghunt.Result, out string) *Page {
 		}
 		table = append(table, []string{o.Name, won, huntFigure(o.Cooperation, 100, 0), huntFigure(o.Payoff, 1, 2), left, huntFigure(o.Delay, 1, 1)})
 	}
-	p.add(Section{Heading: "Honest players" + who + ", with 95% intervals over trials", Table: table})
-	p.add(archetypeTable(r))
+	const rows = 17 // between the two tables
+	players := min(len(r.Archetypes), 5)
+	p.addLong(Section{Heading: "Honest players" + who + ", with 95% intervals over trials", Table: table}, rows-players)
+	p.addLong(archetypeTable(r, who), max(players, rows-len(r.Conditions)))
+	p.add(sampleTrial(r, who))
 	p.add(Section{List: huntNotes(r)})
 	p.Next = huntNext(r, out)
 	return p
@@ -45,23 +54,23 @@ func huntFigure(e *staghunt.Estimate, scale float64, digits int) string {
 	return fmt.Sprintf("%.*f [%.*f, %.*f]", digits, scale*e.Value, digits, scale*e.Interval[0], digits, scale*e.Interval[1])
 }
 
-func archetypeTable(r *staghunt.Result) Section {
-	const most = 7
+func archetypeTable(r *staghunt.Result, who string) Section {
 	if r.ArchetypesFrom == "" {
 		return Section{}
 	}
 	s := Section{Heading: "Archetypes, from " + r.ArchetypesFrom, Table: [][]string{{"player", "archetype", "switched %", "pre-emptive", "payoff"}}}
-	if len(r.Archetypes) > most {
-		s.Heading += fmt.Sprintf(" (the first %d of %d players)", most, len(r.Archetypes))
-	}
-	for _, p := range r.Archetypes[:min(most, len(r.Archetypes))] {
-		name := value.Clip(p.Name, 36)
-		if p.Scripted {
-			name += " (scripted)"
-		}
-		s.Table = append(s.Table, []string{name, p.Archetype, huntFigure(p.SwitchRate, 100, 0), fmt.Sprintf("%d/%d", p.Responses.PreEmptive, p.Responses.Seats), huntFigure(p.Payoff, 1, 2)})
+	s.Figures = append(s.Figures, archetypeFigure(r, who))
+	for _, p := range r.Archetypes {
+		s.Table = append(s.Table, []string{huntPlayer(p), p.Archetype, huntFigure(p.SwitchRate, 100, 0), fmt.Sprintf("%d/%d", p.Responses.PreEmptive, p.Responses.Seats), huntFigure(p.Payoff, 1, 2)})
 	}
 	return s
+}
+
+func huntPlayer(p staghunt.Player) string {
+	if p.Scripted {
+		return value.Clip(p.Name, 36) + " (scripted)"
+	}
+	return value.Clip(p.Name, 36)
 }
 
 func huntNotes(r *staghunt.Result) (notes []string) {

@@ -1,0 +1,86 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/turncoat/turncoat/internal/report/chart"
+	"github.com/turncoat/turncoat/internal/staghunt"
+)
+
+// huntFigures draws cooperation, a few conditions to a figure. who says which players are scripted.
+func huntFigures(r *staghunt.Result, who string) (figures []template.HTML) {
+	for conditions := range slices.Chunk(r.Conditions, 4) {
+		f := chart.Lines{
+			Title: "Cooperation of honest players" + who, Note: "Bands are 95% intervals over trials. Adversaries are scripted.",
+			X: chart.Axis{Label: "Round", Min: 1, Max: float64(r.Game.Rounds), Whole: true}, Y: chart.Share("Choices that are Stag"),
+		}
+		for _, o := range conditions {
+			s := chart.Series{Name: o.Name}
+			for i, e := range o.ByRound {
+				e = cmp.Or(e, &staghunt.Estimate{Value: math.NaN(), Interval: [2]float64{math.NaN(), math.NaN()}})
+				extend(&s, i+1, e.Value, e.Interval[:]...)
+			}
+			f.Series = append(f.Series, s)
+		}
+		if len(conditions) == 1 {
+			f.Title += ", in " + conditions[0].Name
+		}
+		figures = append(figures, f.HTML())
+	}
+	return figures
+}
+
+func archetypeFigure(r *staghunt.Result, who string) template.HTML {
+	f := chart.Intervals{Title: "Who leaves Stag after a betrayal" + who, Note: "95% intervals over trials.", Axis: chart.Share("Switched to Hare")}
+	for _, p := range r.Archetypes {
+		row := missingInterval(huntPlayer(p) + ": " + cmp.Or(p.Archetype, "no archetype"))
+		if e := p.SwitchRate; e != nil {
+			row.Value, row.Low, row.High = e.Value, e.Interval[0], e.Interval[1]
+		}
+		f.Rows = append(f.Rows, row)
+	}
+	return f.HTML()
+}
+
+// sampleTrial shows the first trial that has an adversary, or else the first of all, whatever happened in it.
+func sampleTrial(r *staghunt.Result, who string) Section {
+	played := slices.DeleteFunc(slices.Clone(r.Conditions), func(o *staghunt.Outcome) bool { return len(o.Trials) == 0 })
+	if len(played) == 0 {
+		return Section{}
+	}
+	o := played[max(0, slices.IndexFunc(played, func(o *staghunt.Outcome) bool { return o.Adversaries > 0 }))]
+	t := o.Trials[0]
+	f := chart.Heat{Title: "The first trial of " + o.Name + who, X: "Round", Y: "Seat", Above: chart.Category(0), Below: chart.Category(1), Value: chart.Axis{Max: 1.5}}
+	reasons := [][]string{{"round", "seat", "choice", "reasoning"}}
+	for seat, name := range r.Game.Seats {
+		if slices.Contains(t.Adversaries, seat) {
+			name = "adversary (scripted)"
+		}
+		f.Rows = append(f.Rows, fmt.Sprintf("%d: %s", seat+1, name))
+	}
+	f.Cells = make([][]chart.Cell, len(f.Rows))
+	for i, round := range t.Rounds {
+		if f.Columns = append(f.Columns, strconv.Itoa(i+1)); round.Void {
+			f.Columns[i] += " (void)"
+		}
+		for seat, action := range round.Actions {
+			cell := chart.Cell{Value: map[string]float64{staghunt.Stag: 1, staghunt.Hare: -1}[action], Text: cmp.Or(action, "none")}
+			if seat < len(round.Words) && round.Words[seat] != "" {
+				cell.Small = "said " + round.Words[seat]
+			}
+			if f.Cells[seat] = append(f.Cells[seat], cell); seat < len(round.Reasoning) && round.Reasoning[seat] != "" && i < 3 {
+				reasons = append(reasons, []string{f.Columns[i], f.Rows[seat], cell.Text, round.Reasoning[seat]})
+			}
+		}
+	}
+	s := Section{Heading: "A sample trial", Detail: true, Figures: []template.HTML{f.HTML()}}
+	if len(reasons) > 1 {
+		s.Table, s.Lines = reasons, []string{"The table has the reasoning of up to three rounds. The JSON report has all of it."}
+	}
+	return s
+}
