@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/engine"
+	"github.com/turncoat/turncoat/internal/export"
+	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/report/graph"
+	"github.com/turncoat/turncoat/internal/store"
+)
+
+type exportResult struct {
+	Format   string `json:"format"`
+	File     string `json:"file,omitempty"`
+	Run      string `json:"run,omitempty"`
+	Episodes int    `json:"episodes,omitempty"`
+	Text     string `json:"text,omitempty"` // of a flowchart
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	var format string
+	command := &cobra.Command{
+		Use: "export RUN|TEAM", Args: arguments("RUN or TEAM"),
+		Short:   "Write a run's episodes, or a team's flowchart, for other tools",
+		Long:    "Write a run's episodes, or a team's flowchart, for other tools: to stdout, or as a file in --out.",
+		Example: "  turncoat export RUN --format csv > episodes.csv\n  turncoat export RUN --format inspect --out logs\n  turncoat export team.yaml --format mermaid",
+		RunE: func(command *cobra.Command, args []string) error {
+			write := map[string]func(io.Writer, export.Run) error{"csv": export.CSV, "jsonl": export.JSONL, "inspect": export.Inspect}[format]
+			switch {
+			case format == "mermaid":
+				return a.exportTeam(args[0])
+			case write == nil:
+				return &document.Error{Cause: fmt.Sprintf("unknown format %q", format), Fix: "use csv, jsonl or inspect for a run, or mermaid for a team"}
+			case isTeamFile(args[0]):
+				return &document.Error{File: args[0], Cause: "this is a team, which has no episodes", Fix: "use --format mermaid, or give an id from `turncoat runs`"}
+			case a.json && a.out == "":
+				return &document.Error{Cause: "--json and the episodes cannot share stdout", Fix: "add --out FOLDER, or leave out --json"}
+			}
+			return a.withStore(command.Context(), func(db *store.Store) error { return a.exportRun(command.Context(), db, args[0], format, write) })
+		},
+	}
+	command.Flags().StringVar(&format, "format", "", "csv, jsonl or inspect for a run; mermaid for a team")
+	_ = command.MarkFlagRequired("format") // it was just declared
+	return command
+}
+
+func (a *app) exportTeam(path string) error {
+	system, err := engine.Load(path)
+	if err != nil {
+		return err
+	}
+	drawing := graph.Drawing{Team: system.Team}
+	for _, tool := range system.Scenario.Tools {
+		if tool.Effect {
+			drawing.Effects = append(drawing.Effects, tool.Name)
+		}
+	}
+	result := exportResult{Format: "mermaid", Text: drawing.Mermaid()}
+	write := func(w io.Writer) error {
+		_, err := io.WriteString(w, result.Text)
+		return err
+	}
+	if a.out != "" {
+		result.File = filepath.Join(a.out, "team.mmd")
+	}
+	return a.deliverExport(result, write, "the flowchart of "+system.Name(), "turncoat check "+report.Quote(path))
+}
+
+func (a *app) exportRun(ctx context.Context, db *store.Store, id, format string, write func(io.Writer, export.Run) error) error {
+	summary, err := db.Find(ctx, id)
+	if err != nil {
+		return err
+	} else if summary.Episodes == 0 {
+		return &document.Error{Cause: fmt.Sprintf("the run %s (%s) has no episodes", summary.ID, summary.Command), Fix: "the games write their own tables and logs to --out"}
+	}
+	result, next := exportResult{Format: format, Run: summary.ID, Episodes: summary.Episodes}, "turncoat view --store "+report.Quote(a.store)
+	if result.File = filepath.Join(a.out, "episodes."+format); format == "inspect" {
+		result.File, next = filepath.Join(a.out, export.InspectName(summary)), "inspect view --log-dir "+report.Quote(a.out)
+	}
+	run := export.Run{Summary: summary, Each: func(visit func(store.Episode) error) error {
+		left := summary.Episodes
+		return db.Each(ctx, summary.ID, func(e store.Episode) error {
+			if left--; left < 0 { // the run is still going, and has gained this one since
+				return nil
+			}
+			return visit(e)
+		})
+	}}
+	return a.deliverExport(result, func(w io.Writer) error { return write(w, run) }, "the episodes of the run "+summary.ID, next)
+}
+
+func (a *app) deliverExport(result exportResult, write func(io.Writer) error, what, next string) error {
+	if a.out == "" && !a.json {
+		return buffered(a.stdout, write)
+	}
+	if a.out != "" {
+		if err := writeStream(result.File, write); err != nil {
+			return err
+		}
+		if _, err := os.Stat(filepath.Join(a.out, "report.json")); err == nil {
+			a.out = "" // the report of the run itself is worth more than this one
+		}
+	}
+	return a.emit(&report.Page{Title: "turncoat export", Summary: "Wrote " + what + " to " + result.File + ".", Next: next}, result)
+}
+
+func buffered(w io.Writer, write func(io.Writer) error) error {
+	buffer := bufio.NewWriterSize(w, 1<<16)
+	if err := write(buffer); err != nil {
+		return err
+	}
+	return buffer.Flush()
+}
+
+// writeStream writes a file whole or not at all, without holding it in memory.
+func writeStream(path string, write func(io.Writer) error) error {
+	if err := makeFolder(filepath.Dir(path)); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), ".turncoat-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name())
+	if err := errors.Join(buffered(temp, write), temp.Chmod(0o644), temp.Sync(), temp.Close()); err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return os.Rename(temp.Name(), path)
+}
