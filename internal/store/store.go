@@ -118,7 +118,7 @@ func OpenReadOnly(ctx context.Context, path string) (*Store, error) {
 	}
 	s.db.SetMaxOpenConns(8)
 	if version, cause := s.version(ctx, s.db); cause != nil || version == 0 {
-		if _, missing := os.Stat(path); cause == nil || missing != nil {
+		if file, missing := os.Stat(path); cause == nil || missing != nil || file.IsDir() {
 			cause = &document.Error{File: path, Cause: "there is no store here", Fix: "give its path with --store"}
 		}
 		return nil, errors.Join(s.unopened(cause), s.Close())
