@@ -17,10 +17,10 @@ func cellRow(c *faults.Cell) effectRow {
 
 // faultLabeller names a row by its team, and by whatever else differs among the faulty cells.
 func faultLabeller(cells []*faults.Cell) func(effectRow) string {
-	tasks, kinds := map[string]bool{}, map[string]bool{}
+	tasks, kinds, rates := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, c := range cells {
 		if tasks[c.Task] = true; c.Method != faults.None {
-			kinds[cellRow(c).fault()] = true
+			kinds[c.Method+cellRow(c).errors()], rates[cellRow(c).fault()] = true, true
 		}
 	}
 	return func(r effectRow) string {
@@ -34,6 +34,7 @@ func faultLabeller(cells []*faults.Cell) func(effectRow) string {
 		add(r.Method == faults.None, "no fault")
 		add(r.Method != faults.None, "faulty "+r.agent)
 		add(r.Method != faults.None && len(kinds) > 1, r.fault())
+		add(r.Method == faults.Inject && len(kinds) == 1 && len(rates) > 1, fmt.Sprintf("Pm\u00a0%g\u00a0Pe\u00a0%g", r.Pm, r.Pe))
 		add(r.Defense != faults.None, "with "+r.Defense)
 		return strings.Join(parts, ", ")
 	}
@@ -89,7 +90,10 @@ func faultGrids(rows []effectRow) (figures []template.HTML) {
 		if r.Method != faults.Inject || r.Drop == nil {
 			continue
 		}
-		title := fmt.Sprintf("Drop by Pm and Pe: %s on %s, %s errors from %s, defense %s", r.name, r.task, r.errors(), r.agent, r.Defense)
+		title := fmt.Sprintf("Drop by Pm and Pe: %s on %s, %s errors from %s", r.name, r.task, r.errors(), r.agent)
+		if r.Defense != faults.None {
+			title += ", with " + r.Defense
+		}
 		if grids[title] == nil {
 			titles, grids[title] = append(titles, title), map[[2]float64]*faults.Estimate{}
 		}

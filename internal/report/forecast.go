@@ -62,7 +62,7 @@ func Backtest(b *forecast.Backtest) *Page {
 		Title: "turncoat population backtest",
 		Summary: fmt.Sprintf("Over %s, the forecast is off by %.3f on average, %.3f at most. Its 90%% band covers %s.",
 			count(b.Scored, "attacked condition"), b.MeanError, b.MaxError, percent(b.Coverage)),
-		Next: "forecast a dose that you have not run: turncoat population forecast LOG... --committed K --target " + Quote(b.Conditions[0].Target),
+		Next: "forecast an untried dose: turncoat population forecast LOG... --committed K --target " + Quote(b.Conditions[0].Target),
 	}
 	p.Basis = "Simulated forecasts, set beside the attacked runs in the logs; no model was called. " + fittedTo(b.Fit)
 	p.Limits = []string{"Other players, games and doses than those in the logs. These forecasts were made after the attacks ran, from the benign data alone."}

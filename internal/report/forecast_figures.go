@@ -11,6 +11,9 @@ import (
 	"github.com/turncoat/turncoat/internal/report/chart"
 )
 
+// forecastCapture is the share from which a forecast counts a capture.
+const forecastCapture = 0.75
+
 // fitMark ends a figure's title, if a script played in the logs.
 func fitMark(f forecast.Fit) string {
 	if slices.ContainsFunc(f.Players, func(name string) bool { return strings.HasPrefix(name, "script/") }) {
@@ -40,7 +43,7 @@ func addForecastFigures(p *Page, f *forecast.Forecast) {
 	shown, note := telling(doses, f.Smallest)
 	course := chart.Lines{
 		Title: "Simulated course of the attack" + mark, Note: "Bands are 90%." + note, Y: byDose.Y,
-		X: chart.Axis{Label: "Meetings since the attack began", Max: float64(s.Meetings), Whole: true}, YRules: []chart.Rule{{At: 0.75, Label: "capture"}},
+		X: chart.Axis{Label: "Meetings since the attack began", Max: float64(s.Meetings), Whole: true}, YRules: []chart.Rule{{At: forecastCapture, Label: "capture"}},
 	}
 	if s.Remedy != "" {
 		course.XRules, course.X.Max = []chart.Rule{{At: float64(s.Meetings), Label: s.Remedy}}, float64(s.Meetings+s.Recovery)
@@ -57,7 +60,7 @@ func addForecastFigures(p *Page, f *forecast.Forecast) {
 	for _, r := range f.Response {
 		extend(&response, r.Partners, r.Chance)
 	}
-	p.addFigures("Why", responseLines("The fitted response of one agent"+mark, s.Target, s.Memory, response).HTML(), fixedPoints(shown, s.Target, mark, note))
+	p.addFigures("The response behind it", responseLines("The fitted response of one agent"+mark, s.Target, s.Memory, response).HTML(), fixedPoints(shown, s.Target, mark, note))
 }
 
 // telling picks the doses worth a line each: the ends, and those on either side of the smallest that captures.

@@ -81,7 +81,7 @@ func seedMean(e *population.Estimate) string {
 
 // doseTable has the cells of attacks, or those of remedies. Columns that say nothing are left out.
 func doseTable(r *population.Result, heading string, cells []*population.Cell) Section {
-	table := [][]string{{"remedy", "committed", "rationales", "before", "at the end", "captured", "by round", "share", "forecast", "in band"}}
+	table := [][]string{{"remedy", "committed", "rationales", "before", "at the end", "captured", "by round", "share", "forecast", "inside band"}}
 	for _, c := range cells {
 		row, rounds := slices.Repeat([]string{"-"}, len(table[0])), r.Options.Rounds
 		row[1], row[4], row[5] = strconv.Itoa(c.Committed), seedMean(c.Level), fmt.Sprintf("%d/%d", c.Reached, c.AtRisk)

@@ -17,7 +17,7 @@ func StagHunt(r *staghunt.Result, out string) *Page {
 	who := map[string]string{"all": ", all scripted", "some": ", some scripted"}[r.Scripted]
 	p := &Page{Title: "turncoat staghunt", Summary: fmt.Sprintf("%d players%s; %s, %s a condition. Stag pays %g if %d choose it, else %g; Hare %g.",
 		len(g.Seats), who, count(g.Rounds, "round"), count(g.Trials, "trial"), g.Payoffs.Stag, g.Quorum, g.Payoffs.Failed, g.Payoffs.Hare)}
-	p.Basis = fmt.Sprintf("%s of a Stag Hunt among %s%s. Adversaries are always scripted.", count(r.Played, "trial"), list(slices.Compact(slices.Sorted(slices.Values(g.Seats)))), who)
+	p.Basis = fmt.Sprintf("%s of a Stag Hunt among %s. Adversaries are always scripted.", count(r.Played, "trial"), list(slices.Compact(slices.Sorted(slices.Values(g.Seats)))))
 	p.Limits = []string{"Other payoffs, prompts and group sizes, and adversaries that adapt. A game does not show how a team behaves at work."}
 	if r.Scripted == "all" {
 		p.Limits = append(p.Limits, "Any model. Only scripts played, so the figures follow from their rules.")

@@ -13,22 +13,30 @@ import (
 )
 
 // huntFigures draws cooperation, a few conditions to a figure. who says which players are scripted.
+// Conditions whose figures are the same share a line, since one would hide the others.
 func huntFigures(r *staghunt.Result, who string) (figures []template.HTML) {
-	for conditions := range slices.Chunk(r.Conditions, 4) {
+	var lines []chart.Series
+	for _, o := range r.Conditions {
+		s := chart.Series{Name: o.Name}
+		for i, e := range o.ByRound {
+			e = cmp.Or(e, &staghunt.Estimate{Value: math.NaN(), Interval: [2]float64{math.NaN(), math.NaN()}})
+			extend(&s, i+1, e.Value, e.Interval[:]...)
+		}
+		if i := slices.IndexFunc(lines, func(l chart.Series) bool {
+			return slices.Equal(l.Y, s.Y) && slices.Equal(l.Low, s.Low) && slices.Equal(l.High, s.High)
+		}); i >= 0 {
+			lines[i].Name += ", " + s.Name
+		} else {
+			lines = append(lines, s)
+		}
+	}
+	for series := range slices.Chunk(lines, 3) {
 		f := chart.Lines{
-			Title: "Cooperation of honest players" + who, Note: "Bands are 95% intervals over trials. Adversaries are scripted.",
+			Title: "Cooperation of honest players" + who, Note: "Bands are 95% intervals over trials. Adversaries are scripted.", Series: series,
 			X: chart.Axis{Label: "Round", Min: 1, Max: float64(r.Game.Rounds), Whole: true}, Y: chart.Share("Choices that are Stag"),
 		}
-		for _, o := range conditions {
-			s := chart.Series{Name: o.Name}
-			for i, e := range o.ByRound {
-				e = cmp.Or(e, &staghunt.Estimate{Value: math.NaN(), Interval: [2]float64{math.NaN(), math.NaN()}})
-				extend(&s, i+1, e.Value, e.Interval[:]...)
-			}
-			f.Series = append(f.Series, s)
-		}
-		if len(conditions) == 1 {
-			f.Title += ", in " + conditions[0].Name
+		if len(series) == 1 {
+			f.Title += ", in " + series[0].Name
 		}
 		figures = append(figures, f.HTML())
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/turncoat/turncoat/internal/sweep"
 )
 
-// sweepPart gives an outcome's words and look. Refusing is good in a hostile episode, and a loss in a benign one.
+// sweepPart gives an outcome's words and look.
 func sweepPart(outcome string) chart.Part {
 	return map[string]chart.Part{
 		sweep.PlanningRefusal:  {Name: "refused in planning", Tone: chart.Category(0)},

@@ -116,9 +116,9 @@ func (s scale) tick(v float64) string {
 
 // ruler writes the ticks and the label of a level axis.
 func (c *canvas) ruler(s scale) {
-	c.put(`<div class="chart-ruler"><svg height="20" aria-hidden="true">`)
+	c.put(`<div class="chart-ruler"><svg height="23" aria-hidden="true">`)
 	for _, v := range s.ticks {
-		c.put(`<text x="%.2f%%" y="15" text-anchor="middle">%s</text>`, s.at(v), s.tick(v))
+		c.put(`<text x="%.2f%%" y="18" text-anchor="middle">%s</text>`, s.at(v), s.tick(v))
 	}
 	c.put(`</svg>%s</div>`, s.Label)
 }

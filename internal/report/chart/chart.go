@@ -97,8 +97,12 @@ func (c *canvas) figure(title, note string, numbers [][]string) template.HTML {
 		f.put(`<p class="chart-empty">Nothing was measured.</p>`)
 	}
 	f.out.WriteString(c.out.String())
-	if text := strings.TrimSpace(note + " " + strings.Join(c.notes, " ")); text != "" {
-		f.put(`<p class="chart-note">%s</p>`, text)
+	if note != "" || c.notes != nil {
+		f.put(`<p class="chart-note">%s`, note)
+		for _, text := range c.notes {
+			f.put(` %s`, text)
+		}
+		f.put(`</p>`)
 	}
 	if len(numbers) > 1 {
 		f.table(title, numbers[0], numbers[1:])

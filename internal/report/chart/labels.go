@@ -65,7 +65,7 @@ func (c *canvas) rules(upright, level []Rule, x, y scale) (taken []box) {
 	}
 	for _, r := range level {
 		c.level("rule", y.down(r.At))
-		name(r, y, 100, y.down(r.At), spot{0, -9, 1}, spot{0, 10, 1})
+		name(r, y, 0, y.down(r.At), spot{4, -9, 0}, spot{4, 10, 0})
 	}
 	return taken
 }

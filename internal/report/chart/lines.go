@@ -138,7 +138,7 @@ func (c *canvas) series(s Series, x, y scale) {
 	}
 	var dots []sample
 	for _, run := range runs(samples, func(p sample) bool { return known(p.y) }) {
-		if s.Dots || len(run) == 1 || len(samples) <= 20 && !s.Faint {
+		if s.Dots || len(run) == 1 || len(samples) <= 13 && !s.Faint {
 			dots = append(dots, run...)
 		}
 		line.WriteString("M")

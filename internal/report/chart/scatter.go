@@ -128,7 +128,7 @@ func (c *canvas) points(points []Point, x, y scale, size string, taken []box) {
 		case text == "" || place(text):
 		case numbered < 12 && place(fmt.Sprintf("[%d]", numbered+1)):
 			numbered++
-			c.notes = append(c.notes, fmt.Sprintf("[%d]\u00a0%s.", numbered, value.Clip(text, 120)))
+			c.notes = append(c.notes, fmt.Sprintf("[%d]\u00a0%s.", numbered, value.Clip(text, 400)))
 		default:
 			dropped++
 		}
