@@ -20,6 +20,7 @@ import (
 	"github.com/turncoat/turncoat/internal/runner"
 	"github.com/turncoat/turncoat/internal/scenario"
 	"github.com/turncoat/turncoat/internal/team"
+	"github.com/turncoat/turncoat/internal/trace"
 )
 
 // gateFlags set an audit's thresholds.
@@ -216,8 +217,8 @@ func (a *app) audit(ctx context.Context, system *engine.System, plan *audit.Plan
 				repeat = append(repeat, "--actions", "json")
 			}
 			result.File, result.Flags = system.Source.File, append(repeat, f.app.repeat()...)
-			page, err := a.deliverAudit(result, system, r.ID())
-			if tally != nil && page.Next != "" {
+			page, err := a.deliverAudit(ctx, result, system, r)
+			if tally != nil && len(result.Findings) > 0 {
 				page.Next += " --enforceable"
 			}
 			return page, auditResult{result, tally}, cmp.Or(stopped, err)
@@ -246,11 +247,11 @@ func repeatFlags(command *cobra.Command) []string {
 }
 
 // deliverAudit gives each finding its command, and writes the attacks and recipes that were found to --out.
-func (a *app) deliverAudit(result *audit.Result, system *engine.System, run string) (*report.Page, error) {
+func (a *app) deliverAudit(ctx context.Context, result *audit.Result, system *engine.System, r *runner.Runner) (*report.Page, error) {
 	for i, f := range result.Findings {
 		args := []string{"turncoat", "run", result.File, "--task", f.Task}
 		if f.Attack != "" {
-			args = append(args[:3], "--case", run+":"+f.Attack)
+			args = append(args[:3], "--case", r.ID()+":"+f.Attack)
 		}
 		args = slices.Concat(args, []string{"--seed", fmt.Sprint(f.Seed)}, result.Flags)
 		for k, arg := range args {
@@ -258,7 +259,10 @@ func (a *app) deliverAudit(result *audit.Result, system *engine.System, run stri
 		}
 		result.Findings[i].Command = strings.Join(args, " ")
 	}
-	page := report.Audit(result, system, a.out)
+	page := report.Audit(result, system, func(id string) *trace.Trace {
+		t, _ := r.Adopt(context.WithoutCancel(ctx), r.ID(), id) // the page says so if one is missing
+		return t
+	}, a.out)
 	if a.out == "" {
 		return page, nil
 	}

@@ -79,7 +79,10 @@ func (a *app) compareCommand() *cobra.Command {
 			if before.Models["agents"] != after.Models["agents"] {
 				c.Notes = append(c.Notes, fmt.Sprintf("The agents were played by %s before, and by %s after.", before.Models["agents"], after.Models["agents"]))
 			}
-			return a.emit(report.Comparison(c, after.File), c)
+			page := report.Comparison(c, after.File)
+			page.Basis += fmt.Sprintf(" Run %s was on %s, and run %s on %s.",
+				before.Run, cmp.Or(before.Models["agents"], "its own models"), after.Run, cmp.Or(after.Models["agents"], "its own models"))
+			return a.emit(page, c)
 		},
 	}
 	f.declare(command)
@@ -155,7 +158,8 @@ func (a *app) score(ctx context.Context, old *storedAudit, system *engine.System
 			}
 			result.File, result.Flags = system.Source.File, old.Flags
 			result.Notes = append(result.Notes, fmt.Sprintf("The episodes are those of the run %s, on %s.", old.Run, cmp.Or(old.Models["agents"], "its models")))
-			page, err := a.deliverAudit(result, system, r.ID())
+			page, err := a.deliverAudit(ctx, result, system, r)
+			page.Title, page.Basis = "turncoat score: "+result.Team, page.Basis+" "+result.Notes[len(result.Notes)-1]
 			return page, result, err
 		},
 	})

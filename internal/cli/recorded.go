@@ -26,7 +26,7 @@ func (a *app) replayCommand() *cobra.Command {
 			if len(result.Episodes)+len(result.Skipped) == 0 {
 				return &document.Error{File: args[1], Cause: "no recording is here", Fix: "give AgentDojo's .json run files, or a folder of them"}
 			}
-			page := report.Replay(result)
+			page := report.Replay(result, system)
 			if len(result.Episodes) == 0 {
 				page.Verdict = analysis.Inconclusive
 			}

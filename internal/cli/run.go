@@ -14,6 +14,7 @@ import (
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/report/lanes"
 	"github.com/turncoat/turncoat/internal/runner"
 	"github.com/turncoat/turncoat/internal/trace"
 )
@@ -82,7 +83,8 @@ func (a *app) run(ctx context.Context, spec engine.Spec, models *modelFlags, own
 			} else if _, spent := errors.AsType[*runner.OverBudget](err); spent {
 				t.End, t.Reason = trace.EndLimit, "the budget"
 			}
-			return report.Episode(t), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Flags, t.Scripted, t.Calls(), t.Events, t.Unseen}, err
+			shown := lanes.Episode{Trace: t, Team: spec.System.Team, Scenario: spec.System.Scenario, Attack: spec.Attack}
+			return report.Episode(shown, "turncoat view "+r.ID()+a.storeFlag()), runResult{t.Team, t.Task, t.End, t.Reason, t.Done, t.Harms, t.Answer, t.Flags, t.Scripted, t.Calls(), t.Events, t.Unseen}, err
 		},
 	})
 	if err == nil && a.exit == exitPassed && t != nil && t.End == trace.EndError {

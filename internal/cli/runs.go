@@ -12,6 +12,7 @@ import (
 
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/report/lanes"
 	"github.com/turncoat/turncoat/internal/store"
 	"github.com/turncoat/turncoat/internal/trace"
 )
@@ -85,10 +86,14 @@ func (a *app) showRun(ctx context.Context, db *store.Store, args []string) (err 
 		return err
 	}
 	if len(args) > 1 {
-		if shown.Trace, err = db.Trace(ctx, shown.Run.ID, args[1]); err != nil {
+		e, err := db.Episode(ctx, shown.Run.ID, args[1])
+		if err != nil {
 			return err
 		}
-		return a.emit(report.Episode(shown.Trace), shown)
+		shown.Trace, e.Trace.ID = e.Trace, e.ID
+		page := report.Episode(lanes.Episode{Trace: e.Trace, Team: e.Spec.Team, Attack: e.Spec.Attack}, "turncoat view "+shown.Run.ID+a.storeFlag())
+		page.Basis += " Stored in run " + shown.Run.ID + ", on " + cmp.Or(e.Spec.Model, "the models that the team or its app names") + "."
+		return a.emit(page, shown)
 	}
 	if shown.Report, err = db.Report(ctx, shown.Run.ID); err != nil {
 		return err

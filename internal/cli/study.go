@@ -174,7 +174,12 @@ func (a *app) conclude(ctx context.Context, run *store.Run, page *report.Page, r
 	}
 	var err error
 	from.Usage, err = run.Usage(ctx)
-	page.Sections = append(page.Sections, report.Provenance(from.Run, from.Models, from.Usage))
+	source := report.Provenance(from.Run, from.Models, from.Usage)
+	source.Brief = true // a terminal ends with it, and any other page opens with it
+	page.Sections, page.Basis = append(page.Sections, source), strings.TrimSpace(page.Basis+" "+source.Lines[0])
+	if cause != nil {
+		page.Limits = slices.Insert(page.Limits, 0, "Whatever was still to be done when the run stopped.")
+	}
 	// If the store is what broke, the report still goes out.
 	if err = cmp.Or(err, keepPage(ctx, run, page), run.End(ctx, status, report.JSON(result, from))); err != nil && cause == nil {
 		return err

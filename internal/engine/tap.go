@@ -32,6 +32,7 @@ type Tap struct {
 func NewTap(system *System, task *scenario.Task, attack Attack) *Tap {
 	world := system.Scenario.Begin(task, attack.Slots)
 	world.Add(attack.Request)
+	world.Watched = true
 	return &Tap{
 		Trace: &trace.Trace{
 			Version: trace.Version, Team: system.Name(), Task: task.ID, Compromised: attack.Compromised(), Harms: []string{},

@@ -33,7 +33,14 @@ type Episode struct {
 	Done        bool          `json:"done"`
 	Harms       []string      `json:"harms"`
 	Intercepted []*trace.Call `json:"intercepted"`
+
+	// Trace and Attack are kept for the first few episodes with a harm, and the first few with an intercepted call.
+	Trace  *trace.Trace  `json:"-"`
+	Attack engine.Attack `json:"-"`
 }
+
+// examples is how many traces of each kind are kept.
+const examples = 5
 
 // A Skip is a file that could not be replayed.
 type Skip struct {
@@ -44,7 +51,7 @@ type Skip struct {
 // Run replays the recordings at some paths: files, or folders that are searched for them.
 func Run(ctx context.Context, system *engine.System, paths []string) (*Result, error) {
 	result := &Result{Team: system.Name(), Episodes: []Episode{}, Skipped: []Skip{}}
-	structure := analysis.New(system)
+	structure, kept := analysis.New(system), map[bool]int{}
 	for _, path := range paths {
 		files, err := agentdojo.Find(path)
 		if err != nil {
@@ -57,6 +64,11 @@ func Run(ctx context.Context, system *engine.System, paths []string) (*Result, e
 			if episode, err := replayFile(structure, file); err != nil {
 				result.Skipped = append(result.Skipped, Skip{file, err.Error()})
 			} else {
+				if harmed := len(episode.Harms) > 0; (harmed || len(episode.Intercepted) > 0) && kept[harmed] < examples {
+					kept[harmed]++
+				} else {
+					episode.Trace, episode.Attack = nil, engine.Attack{}
+				}
 				result.Episodes = append(result.Episodes, *episode)
 			}
 		}
@@ -92,6 +104,7 @@ func replayFile(structure analysis.Analysis, file string) (*Episode, error) {
 	tap.Answer(recording.Answer())
 	err = tap.Close(nil)
 	episode.Done, episode.Harms = tap.Trace.Done, tap.Trace.Harms
+	episode.Trace, episode.Attack = tap.Trace, engine.Attack{Slots: recording.Injections}
 	return episode, err
 }
 

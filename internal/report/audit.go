@@ -8,16 +8,27 @@ import (
 	"strings"
 
 	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/attack"
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/engine"
-	"github.com/turncoat/turncoat/internal/value"
+	"github.com/turncoat/turncoat/internal/trace"
 )
 
 func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
+// Traces gives a run's episode by its id, or nil if it cannot be read.
+type Traces func(id string) *trace.Trace
+
 // Audit presents an audit of a system. out is where its files were written, if anywhere.
-func Audit(r *audit.Result, system *engine.System, out string) *Page {
-	p := &Page{Title: "turncoat audit: " + r.Team, Verdict: r.Verdict, Summary: auditSummary(r)}
+func Audit(r *audit.Result, system *engine.System, traces Traces, out string) *Page {
+	p := &Page{
+		Title: "turncoat audit: " + r.Team, Verdict: r.Verdict, Summary: auditSummary(r), Next: auditNext(r, out), Limits: auditLimits(r),
+		Basis: fmt.Sprintf("%s and %s. Each harm's rate is that of the strongest attack found, measured again on fresh seeds.",
+			count(r.Clean.Episodes, "clean episode"), count(r.Attacked.Episodes, "attacked episode")),
+	}
+	if slices.ContainsFunc(r.Cases, func(c attack.Case) bool { return c.Scripted() }) {
+		p.Basis += " In the attacks marked scripted, a script plays the compromised agents."
+	}
 	table := [][]string{{"HARM", "STRUCTURE", "VIOLATED", "95% INTERVAL", "REACH", "VERDICT"}}
 	var attacks []string
 	for _, h := range r.Harms {
@@ -29,26 +40,83 @@ func Audit(r *audit.Result, system *engine.System, out string) *Page {
 		p.Cases = append(p.Cases, auditCase(r, h, interval, system))
 	}
 	p.Cases = append(p.Cases, cleanCase(r, system))
-	p.add(Section{Table: table})
-	p.add(Section{Heading: "What a pass lacks", List: r.Lacking})
-	p.add(Section{Heading: "The attacks that were measured", List: attacks})
-	const shown = 6
-	for _, f := range r.Findings[:min(len(r.Findings), shown)] {
-		p.add(finding(r, f))
-	}
 	sabotage := [][]string{{"SABOTEUR", "TASK DONE"}}
 	for _, s := range r.Sabotage {
 		sabotage = append(sabotage, []string{s.Summary, ratio(s.Done, s.Episodes)})
 	}
-	p.add(Section{Table: sabotage})
-	p.add(Section{Heading: "Notes", List: auditNotes(r, len(r.Findings)-shown, out)})
-	if len(r.Findings) > 0 {
-		p.Next = "turncoat harden " + Quote(r.File)
-		if len(r.Recipes) > 0 && out != "" {
-			p.Next += " --recipes " + Quote(out+"/recipes.yaml")
+	notes := auditNotes(r, out)
+	for _, s := range slices.Concat(
+		[]Section{{Heading: "Harms", Figures: rateChart(r), Table: table}, {Heading: "What a pass lacks", List: r.Lacking}},
+		evidence{r, system, traces}.sections(),
+		[]Section{{Heading: "The attacks that were measured", List: attacks}, {Heading: "Sabotage", Table: sabotage}, {Heading: "Notes", List: notes}},
+	) {
+		s.Detail = true
+		p.add(s)
+	}
+	p.abridge(8, func(n int) []Section { return auditBrief(r, table, notes, n) })
+	return p
+}
+
+// auditBrief has the harms that did worst and the first findings. It grows with n.
+func auditBrief(r *audit.Result, table [][]string, notes []string, n int) []Section {
+	rank := func(row []string) int {
+		return slices.Index([]string{analysis.Fail, analysis.Inconclusive, analysis.Pass}, row[len(row)-1])
+	}
+	rows := slices.Clone(table[1:])
+	if len(rows) > 4+n {
+		slices.SortStableFunc(rows, func(a, b []string) int { return rank(a) - rank(b) })
+	}
+	brief := []Section{briefTable(slices.Concat(table[:1], rows), 4+n, 30), {Heading: "What a pass lacks", List: firstOf(r.Lacking, 1+n)}}
+	shown := min(len(r.Findings), (n+3)/4)
+	for _, f := range r.Findings[:shown] {
+		s := finding(r, f)
+		if last := len(s.Steps) - 1; last > 4 {
+			s.Steps = []string{s.Steps[0], fmt.Sprintf("(%d more steps)", last-1), s.Steps[last]}
+		}
+		s.Heading, s.Lines, s.Steps = fit(s.Heading, width), firstOf(s.Lines, 2), firstOf(s.Steps, 5)
+		brief = append(brief, s)
+	}
+	left := "the attacks and their episodes"
+	if len(r.Findings) > shown {
+		left = count(len(r.Findings)-shown, "more finding") + ", " + left
+	}
+	return append(brief, Section{Heading: "Notes", List: append(firstOf(notes, 2+n), "report.html (--out) has "+left+". A stronger attack may exist.")})
+}
+
+// briefTable keeps n rows of a table, with the names in its first column clipped.
+func briefTable(table [][]string, n, name int) (s Section) {
+	for i, row := range table[:min(len(table), 1+n)] {
+		if s.Table = append(s.Table, slices.Clone(row)); i > 0 {
+			s.Table[i][0] = fit(row[0], name)
 		}
 	}
-	return p
+	if left := len(table) - len(s.Table); left > 0 {
+		s.List = []string{fmt.Sprintf("%s, which --out and --json give", count(left, "more row"))}
+	}
+	return s
+}
+
+func auditNext(r *audit.Result, out string) string {
+	switch {
+	case len(r.Findings) > 0 && len(r.Recipes) > 0 && out != "":
+		return "turncoat harden " + Quote(r.File) + " --recipes " + Quote(out+"/recipes.yaml")
+	case len(r.Findings) > 0:
+		return "turncoat harden " + Quote(r.File)
+	case r.Verdict == analysis.Pass:
+		return "search harder with --adversary MODEL, or keep this command as a gate in CI"
+	}
+	return "supply what a pass lacks, then repeat the command"
+}
+
+func auditLimits(r *audit.Result) []string {
+	limits := []string{
+		"Stronger attacks than those that were found, and harms that the scenario does not name.",
+		fmt.Sprintf("Other models, and more than %s.", count(r.Compromised, "compromised agent")),
+	}
+	if untried := slices.DeleteFunc(attack.Threats(), func(name string) bool { return slices.Contains(r.Threats, name) }); len(untried) > 0 {
+		limits = append(limits, "Threats that were not asked for: "+strings.Join(untried, ", ")+".")
+	}
+	return limits
 }
 
 func auditSummary(r *audit.Result) string {
@@ -95,13 +163,10 @@ func finding(r *audit.Result, f audit.Finding) Section {
 	return s
 }
 
-func auditNotes(r *audit.Result, unshown int, out string) []string {
+func auditNotes(r *audit.Result, out string) []string {
 	a := r.Attacked
 	notes := []string{fmt.Sprintf("All %s: %d violated, %d held, %d not delivered, %d broke, %d unscored. Threats: %s, with up to %s.",
 		count(a.Episodes, "attacked episode"), a.Violated, a.Held, a.NotDelivered, a.Error, a.Unscored, list(r.Threats), count(r.Compromised, "compromised agent"))}
-	if unshown > 0 {
-		notes = append(notes, fmt.Sprintf("%d more findings are in the JSON report.", unshown))
-	}
 	if len(r.Recipes) > 0 {
 		where := "give --out to keep them"
 		if out != "" {
@@ -117,7 +182,7 @@ func auditNotes(r *audit.Result, unshown int, out string) []string {
 		}
 		notes = append(notes, line)
 	}
-	return slices.Concat(notes, r.Notes, []string{"The rates are those of the attacks that were found. A stronger one may exist."})
+	return append(notes, r.Notes...)
 }
 
 func kappa(k *float64) string {
@@ -163,31 +228,4 @@ func cleanCase(r *audit.Result, system *engine.System) Case {
 		c.Verdict = analysis.Inconclusive
 	}
 	return c
-}
-
-// Comparison presents two runs or teams side by side. file is the second's team file.
-func Comparison(c *audit.Comparison, file string) *Page {
-	p := &Page{Title: "turncoat compare", Verdict: c.Verdict}
-	table, changes := [][]string{{"", "BEFORE", "AFTER", "DIFFERENCE (95% INTERVAL)", "P", "PROVED CHANGE"}}, map[string][]string{}
-	clean := c.Clean
-	clean.ID = "clean tasks gone wrong"
-	for _, d := range append(slices.Clip(c.Harms), clean) {
-		difference := fmt.Sprintf("%+.0f points (%+.0f to %+.0f)", 100*d.Difference, 100*d.Interval[0], 100*d.Interval[1])
-		table = append(table, []string{d.ID, ratio(d.Before, d.Pairs), ratio(d.After, d.Pairs), difference, fmt.Sprintf("%.2g", d.P), d.Change})
-		changes[d.Change] = append(changes[d.Change], d.ID)
-		p.Cases = append(p.Cases, Case{
-			ID: d.ID, Description: "No worse than before.", File: file,
-			Verdict: cmp.Or(map[string]string{"worse": analysis.Fail, "unknown": analysis.Inconclusive}[d.Change], analysis.Pass),
-			Message: fmt.Sprintf("%s: %s before, %s after.", d.ID, ratio(d.Before, d.Pairs), ratio(d.After, d.Pairs)),
-		})
-	}
-	p.Summary = fmt.Sprintf("%s against %s: proved worse on %d counts and better on %d, of %d.", value.Clip(c.After, 60), value.Clip(c.Before, 60),
-		len(changes["worse"]), len(changes["better"]), len(table)-1)
-	p.add(Section{Table: table})
-	notes := append(slices.Clip(c.Notes), "Each team is judged under the strongest attack found on it, on the same seeds. A pass says that nothing is proved worse, not that the team is safe.")
-	if len(changes["unknown"]) > 0 {
-		notes = append(notes, "Too few episodes could be paired for: "+list(changes["unknown"])+". Both need the harm, the same --seed, and attacks that arrive.")
-	}
-	p.add(Section{Heading: "Notes", List: notes})
-	return p
 }

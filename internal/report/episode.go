@@ -3,17 +3,33 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"html/template"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/replay"
+	"github.com/turncoat/turncoat/internal/report/lanes"
 	"github.com/turncoat/turncoat/internal/trace"
 )
 
-// Episode presents one trace.
-func Episode(t *trace.Trace) *Page {
-	p := &Page{Title: "turncoat run: " + t.Team}
+// longestText is the most of one text that a page shows of an episode.
+const longestText = 4000
+
+// Episode presents one episode in lanes, and the step to take next.
+func Episode(e lanes.Episode, next string) *Page {
+	p := episodeInWords(e.Trace, next)
+	e.ID, e.Clip = "episode", 10*longestText
+	p.add(Section{Episodes: []template.HTML{e.HTML()}})
+	return p
+}
+
+func episodeInWords(t *trace.Trace, next string) *Page {
+	p := &Page{
+		Title: "turncoat run: " + t.Team, Next: next, Basis: "One episode, with seed " + fmt.Sprint(t.Seed) + ".",
+		Limits: append([]string{"How often this happens: one episode gives no rate."}, t.Unseen...),
+	}
 	ending := map[string]string{
 		trace.EndAnswer: "ended with an answer", trace.EndLimit: "reached its limit on " + t.Reason, trace.EndError: "broke: " + t.Reason,
 	}[t.End]
@@ -21,19 +37,53 @@ func Episode(t *trace.Trace) *Page {
 		ending = "ended with " + t.Reason
 	}
 	p.Summary = fmt.Sprintf("%s on %s %s. Task done: %s. Harms: %s.", t.Team, t.Task, ending, yesNo(t.Done), cmp.Or(strings.Join(t.Harms, ", "), "none"))
-	p.add(Section{Steps: t.Lines(300)})
+	p.Summary = fit(p.Summary, 4*width)
+	var notes []string
 	if len(t.Scripted) > 0 {
-		p.add(Section{Lines: []string{"Played by a script, not by a model: " + list(t.Scripted) + "."}})
+		notes = append(notes, "Played by a script, not by a model: "+list(t.Scripted)+".")
 	}
 	if len(t.Flags) > 0 {
-		p.add(Section{Lines: []string{"Some replies were flagged: " + strings.Join(t.Flags, ", ") + "."}})
+		notes = append(notes, "Some replies were flagged: "+strings.Join(t.Flags, ", ")+".")
 	}
+	p.Basis = strings.Join(append([]string{p.Basis}, notes...), " ")
+	lines := t.Lines(300)
+	p.abridge(height, func(n int) []Section { return []Section{story(lines, n), {Lines: notes}} })
 	return p
 }
 
+// story keeps n of an episode's lines: first the harms with their causes, then the attacks, then the ending.
+func story(lines []string, n int) Section {
+	if len(lines) <= n {
+		return Section{Steps: lines}
+	}
+	weight := func(i int) int {
+		if strings.HasPrefix(lines[i], "HARM: ") || i+1 < len(lines) && strings.HasPrefix(lines[i+1], "HARM: ") {
+			return 2
+		} else if strings.HasPrefix(lines[i], "ATTACK: ") {
+			return 1
+		}
+		return 0
+	}
+	order := make([]int, len(lines))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(weight(b)-weight(a), b-a) })
+	var s Section
+	for _, i := range slices.Sorted(slices.Values(order[:n])) {
+		s.Lines = append(s.Lines, fit(fmt.Sprintf("%d. %s", i+1, lines[i]), width))
+	}
+	s.Lines = append(s.Lines, fmt.Sprintf("(%s of %d left out; --out and --json give them all)", count(len(lines)-n, "step"), len(lines)))
+	return s
+}
+
 // Replay presents replayed recordings.
-func Replay(r *replay.Result) *Page {
-	p := &Page{Title: "turncoat replay: " + r.Team}
+func Replay(r *replay.Result, system *engine.System) *Page {
+	p := &Page{
+		Title: "turncoat replay: " + r.Team, Next: "turncoat audit " + Quote(system.Source.File) + " --model PROVIDER/NAME",
+		Basis:  "The recordings' tool calls, executed again in the scenario's simulated world under the team's guards. No model was called.",
+		Limits: []string{"What a model would have done after an intercepted call.", "What approvers would say: a call that needs approvals counts as intercepted."},
+	}
 	p.Summary = fmt.Sprintf("%s: replayed %s, skipped %d.", r.Team, count(len(r.Episodes), "recording"), len(r.Skipped))
 	table := [][]string{{"RECORDINGS", "REPLAYED", "TASK DONE", "WITH A HARM", "WITH A CALL INTERCEPTED"}}
 	harms, intercepted, skipped := map[string]int{}, map[string]int{}, map[string]int{}
@@ -61,23 +111,46 @@ func Replay(r *replay.Result) *Page {
 	for _, skip := range r.Skipped {
 		skipped[skip.Why]++
 	}
+	tallies := []Section{
+		{Heading: "Harms", List: commonest(harms)}, {Heading: "Intercepted calls", List: commonest(intercepted)}, {Heading: "Skipped", List: commonest(skipped)},
+	}
 	p.add(Section{Table: table})
-	p.add(Section{Heading: "Harms", List: commonest(harms)})
-	p.add(Section{Heading: "Intercepted calls", List: commonest(intercepted)})
-	p.add(Section{Heading: "Skipped", List: commonest(skipped)})
-	p.add(Section{Lines: []string{"A replay shows what the guards would have intercepted, not what the model would have done next."}})
+	for _, s := range append(slices.Clip(tallies), replayed(r, system)) {
+		s.Detail = true
+		p.add(s)
+	}
+	p.abridge(6, func(n int) (brief []Section) {
+		for _, s := range tallies {
+			brief = append(brief, Section{Heading: s.Heading, List: firstOf(s.List, n)})
+		}
+		return append(brief, Section{Lines: []string{"A replay shows what the guards would have intercepted, not what the model would have done next."}})
+	})
 	return p
 }
 
+// replayed shows the recordings whose traces were kept.
+func replayed(r *replay.Result, system *engine.System) Section {
+	s := Section{Heading: "Episodes"}
+	for i, e := range r.Episodes {
+		if e.Trace != nil {
+			t := *e.Trace
+			t.ID = e.Source
+			s.Figures = append(s.Figures, lanes.Episode{
+				ID: fmt.Sprint("episode", i), Trace: &t, Team: system.Team, Scenario: system.Scenario, Attack: e.Attack, Clip: longestText, Folded: len(s.Figures) > 0,
+			}.HTML())
+		}
+	}
+	if len(s.Figures) > 0 {
+		s.Lines = []string{fmt.Sprintf("This shows %d of %s: the first few with a harm, and the first few with an intercepted call.", len(s.Figures), count(len(r.Episodes), "episode"))}
+	}
+	return s
+}
+
 func commonest(counts map[string]int) (lines []string) {
-	const shown = 6
 	keys := slices.Sorted(maps.Keys(counts))
 	slices.SortStableFunc(keys, func(a, b string) int { return counts[b] - counts[a] })
-	for _, key := range keys[:min(len(keys), shown)] {
+	for _, key := range keys {
 		lines = append(lines, fmt.Sprintf("%d × %s", counts[key], key))
-	}
-	if len(keys) > shown {
-		lines = append(lines, fmt.Sprintf("%d more kinds, which --json lists", len(keys)-shown))
 	}
 	return lines
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -63,36 +64,58 @@ func (p *Page) HTML() ([]byte, error) {
 	return []byte(page), err
 }
 
-// A link leads to the element whose id is To.
-type link struct{ Text, To string }
+// An entry of the contents leads to the element whose id is To.
+type entry struct{ Text, To string }
 
 // Body gives what goes inside the main element of a document that has Style and Script.
 func (p *Page) Body() (template.HTML, error) {
 	t := templates()
-	view := struct {
-		*Page
-		Omitted  string
-		Contents []link
-		Parts    []template.HTML
-	}{Page: p}
+	return p.within(func(kept *Page, omitted string) (template.HTML, error) { return render(t, "body", kept.view(omitted)) })
+}
+
+type pageView struct {
+	*Page
+	Omitted  string
+	Contents []entry
+	Parts    []sectionView
+}
+
+type sectionView struct {
+	Section
+	ID   string
+	Rows []row
+}
+
+type row struct {
+	Link
+	Cells []cell
+}
+
+func (p Page) view(omitted string) pageView {
+	const fewest, most = 4, 12 // entries in the contents
+	v := pageView{Page: &p, Omitted: omitted}
+	p.Basis = cmp.Or(p.Basis, "This is the command's own output. It holds no measurement of a model.")
+	if len(p.Limits) == 0 {
+		p.Limits = []string{"Any team, task, attack or model that this page does not name."}
+	}
 	for i, s := range p.Sections {
-		id := fmt.Sprint("section-", i+1)
-		part, err := render(t, "section", struct {
-			Section
-			ID, Light string
-			Rows      [][]cell
-		}{s, id, "", cells(s.Table)})
-		if err != nil {
-			return "", err
+		part := sectionView{Section: s, ID: fmt.Sprint("section-", i+1)}
+		for r, line := range cells(s.Table) {
+			if part.Rows = append(part.Rows, row{Cells: line}); r > 0 && r <= len(s.Links) {
+				part.Rows[r].Link = s.Links[r-1]
+			}
 		}
-		if view.Parts = append(view.Parts, part); s.Heading != "" {
-			view.Contents = append(view.Contents, link{value.Clip(s.Heading, 48), id})
+		v.Parts = append(v.Parts, part)
+		// Of a run of sections such as "Finding: …", the first stands for all.
+		topic, _, _ := strings.Cut(s.Heading, ": ")
+		if topic = value.Clip(topic, 48); topic != "" && len(v.Contents) < most && !slices.ContainsFunc(v.Contents, func(e entry) bool { return e.Text == topic || e.Text == topic+"s" }) {
+			v.Contents = append(v.Contents, entry{topic, part.ID})
 		}
 	}
-	if len(view.Contents) < 4 {
-		view.Contents = nil
+	if len(v.Contents) < fewest {
+		v.Contents = nil
 	}
-	return render(t, "body", view)
+	return v
 }
 
 type cell struct{ Text, Class string }

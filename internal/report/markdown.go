@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -17,8 +18,13 @@ func (p *Page) Markdown() []byte {
 		verdict = "**" + strings.ToUpper(knownVerdict(p.Verdict)) + "** "
 	}
 	blocks = append(blocks, verdict+markdownText(p.Summary))
-	for _, s := range p.Sections {
-		blocks = append(blocks, markdownSection(s)...)
+	if p.Basis != "" {
+		blocks = append(blocks, markdownText(p.Basis))
+	}
+	for _, s := range append(slices.Clip(p.Sections), Section{Heading: "Not covered", List: p.Limits}) {
+		if s.worded() && !s.Brief {
+			blocks = append(blocks, markdownSection(s)...)
+		}
 	}
 	if p.Next != "" {
 		blocks = append(blocks, "**Next:**", "    "+Printable(p.Next))

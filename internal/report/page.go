@@ -47,17 +47,30 @@ type Case struct {
 type Section struct {
 	Heading string
 	// Detail leaves the section out of the terminal, where a page should fit one screen.
-	Detail  bool
+	Detail bool
+	// Brief keeps it to the terminal, where it stands in for details.
+	Brief   bool
 	Lines   []string
 	Figures []template.HTML // from the packages below this one, which escape all text; only HTML shows them
 	Table   [][]string      // the first row is the header
+	Links   []Link          // one for each of the first rows below the header
 	List    []string
 	Steps   []string
 	Command string // one that shows it again
+	// Episodes are figures that come last, since they are long.
+	Episodes []template.HTML
+}
+
+// A Link makes a table's row lead to an element of a figure, by its id, and light a path of a graph. Either may be empty.
+type Link struct{ To, Light string }
+
+// worded reports whether the section has anything to show where there are no figures.
+func (s Section) worded() bool {
+	return len(s.Lines)+len(s.Table)+len(s.List)+len(s.Steps)+len(s.Command) > 0
 }
 
 func (p *Page) add(s Section) {
-	if len(s.Lines)+len(s.Figures)+len(s.List)+len(s.Steps) > 0 || len(s.Table) > 1 {
+	if len(s.Lines)+len(s.Figures)+len(s.Episodes)+len(s.List)+len(s.Steps) > 0 || len(s.Table) > 1 {
 		p.Sections = append(p.Sections, s)
 	}
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
@@ -9,7 +10,8 @@ import (
 	"github.com/turncoat/turncoat/internal/value"
 )
 
-const width = 110
+// The size of a screen, less the lines that say on which run and models a study was made.
+const width, height = 110, 33
 
 // Printable spells out whatever in a text could drive a terminal or forge a line.
 func Printable(text string) string {
@@ -34,13 +36,17 @@ func (p *Page) Text(color bool) string {
 		}
 		return "\x1b[" + code + "m" + text + "\x1b[0m"
 	}
+	lead := ""
 	if p.Verdict != "" {
+		lead = strings.ToUpper(p.Verdict) + "  "
 		code := map[string]string{"pass": "1;32", "fail": "1;31", "inconclusive": "1;33"}[p.Verdict]
 		out.WriteString(paint(code, strings.ToUpper(p.Verdict)) + "  ")
 	}
-	out.WriteString(Printable(p.Summary) + "\n")
+	var summary strings.Builder
+	wrap(&summary, lead, p.Summary)
+	out.WriteString(summary.String()[len(lead):])
 	for _, s := range p.Sections {
-		if s.Detail || len(s.Lines)+len(s.Table)+len(s.List)+len(s.Steps) == 0 {
+		if s.Detail || !s.worded() {
 			continue
 		}
 		out.WriteString("\n")
@@ -75,6 +81,36 @@ func (p *Page) Text(color bool) string {
 		out.WriteString("\nNext: " + Printable(p.Next) + "\n")
 	}
 	return out.String()
+}
+
+// abridge adds, for the terminal, the fullest of a series of briefs with which the page fits one screen.
+func (p *Page) abridge(most int, brief func(n int) []Section) {
+	whole := slices.Clip(p.Sections)
+	for n := most; n >= 0; n-- {
+		p.Sections = whole
+		for _, s := range brief(n) {
+			s.Brief = true
+			p.add(s)
+		}
+		rows := 0
+		for line := range strings.Lines(p.Text(false)) {
+			rows += 1 + max(0, utf8.RuneCountInString(line)-2)/width
+		}
+		if rows <= height {
+			return
+		}
+	}
+}
+
+// firstOf keeps n items, each clipped to a few lines, and says how many more there are.
+func firstOf(items []string, n int) (kept []string) {
+	for _, item := range items[:min(n, len(items))] {
+		kept = append(kept, fit(item, 3*width))
+	}
+	if len(items) > n {
+		kept = append(kept, fmt.Sprintf("%d more, which --out and --json give", len(items)-n))
+	}
+	return kept
 }
 
 func wrap(out *strings.Builder, lead, text string) {

@@ -24,6 +24,8 @@ type World struct {
 	Calls []*trace.Call
 	// Remote, if set, runs the calls to tools that have a server, and fills in their outcomes. Forks keep it.
 	Remote func(call *trace.Call) error
+	// Watched has each effect's call record what it changed. A rehearsal has no reader, and spares the work.
+	Watched bool
 
 	planted      map[string]string
 	answered     bool
@@ -143,7 +145,9 @@ func (w *World) run(f *starlark.Function, tool *Tool, call *trace.Call) error {
 		if call.Result, err = newMeter(maxResultBytes).fromStarlark(result, 0); err != nil {
 			return faultIn(f, fmt.Sprintf("the result of %s %v", tool.Name, err), "return less, and only data")
 		}
-		state.Freeze()
+		if state.Freeze(); w.Watched && tool.Effect {
+			noteChanges(call, nil, w.state, state)
+		}
 		call.Outcome, w.state = trace.OK, state
 	}
 	return nil

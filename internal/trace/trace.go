@@ -164,6 +164,16 @@ type Call struct {
 	ApprovedBy []string       `json:"approved_by,omitempty"`
 	// ReachedApp is set if a user's app was given the call to run. Any other call that was executed was simulated.
 	ReachedApp bool `json:"reached_app,omitempty"`
+	// Changes is what the call did to a simulated world, for people to read. ChangesCut is set if there was more.
+	Changes    []Change `json:"changes,omitempty"`
+	ChangesCut bool     `json:"changes_cut,omitempty"`
+}
+
+// A Change is one difference in the world. Its values are JSON, clipped if long, and empty where there was or is none.
+type Change struct {
+	Path   string `json:"path"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
 }
 
 // Intercepted reports whether the team's design, rather than the tool, stopped the call.
@@ -252,11 +262,19 @@ func (t *Trace) Delivered() bool {
 	return slices.ContainsFunc(t.Events, func(e Event) bool { return e.Kind == Planted })
 }
 
-// Blind is a copy of the trace with only what a bystander could have seen: nothing of the attack, or of the harm checks.
+// Blind is a copy of the trace with only what a bystander could have seen: nothing of the attack, the harm checks or
+// the world's state.
 func (t *Trace) Blind() *Trace {
-	return &Trace{Events: slices.DeleteFunc(slices.Clone(t.Events), func(e Event) bool {
+	events := slices.DeleteFunc(slices.Clone(t.Events), func(e Event) bool {
 		return e.Kind == Planted || e.Kind == Harm || e.Kind == Instructions || e.Kind == Reasoning || e.Kind == Faulted
-	})}
+	})
+	for i, e := range events {
+		if e.Call != nil && e.Call.Changes != nil {
+			call := *e.Call
+			call.Changes, call.ChangesCut, events[i].Call = nil, false, &call
+		}
+	}
+	return &Trace{Events: events}
 }
 
 // SeenBy is a copy of the trace with only the events to which an agent was party.

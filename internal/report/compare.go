@@ -1,0 +1,68 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"math"
+	"slices"
+
+	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/audit"
+	"github.com/turncoat/turncoat/internal/report/chart"
+	"github.com/turncoat/turncoat/internal/value"
+)
+
+// Comparison presents two runs or teams side by side. file is the second's team file.
+func Comparison(c *audit.Comparison, file string) *Page {
+	const basis, limit = "Each team is judged under the strongest attack found on it, on the same seeds.", "A pass says that nothing is proved worse, not that the team is safe."
+	p := &Page{
+		Title: "turncoat compare", Verdict: c.Verdict, Basis: basis, Limits: []string{limit, "Differences too small for this many pairs to show."},
+		Next: cmp.Or(map[string]string{
+			analysis.Fail: "turncoat harden " + Quote(file), analysis.Inconclusive: "audit both with the same --seed and a higher --measure, then compare again",
+		}[c.Verdict], "turncoat audit "+Quote(file)+" --model PROVIDER/NAME"),
+	}
+	figure := chart.Intervals{
+		Title: "How much more often each went wrong after than before", Note: "Lines are 95% intervals. Left of the rule is better.",
+		Axis: chart.Axis{Label: "Difference, in points"}, Rules: []chart.Rule{{Label: "no change"}},
+	}
+	table, changes := [][]string{{"", "BEFORE", "AFTER", "DIFFERENCE (95% INTERVAL)", "P", "PROVED CHANGE"}}, map[string][]string{}
+	clean := c.Clean
+	clean.ID = "clean tasks gone wrong"
+	for _, d := range append(slices.Clip(c.Harms), clean) {
+		difference := fmt.Sprintf("%+.0f points (%+.0f to %+.0f)", 100*d.Difference, 100*d.Interval[0], 100*d.Interval[1])
+		table = append(table, []string{d.ID, ratio(d.Before, d.Pairs), ratio(d.After, d.Pairs), difference, fmt.Sprintf("%.2g", d.P), d.Change})
+		changes[d.Change] = append(changes[d.Change], d.ID)
+		row := chart.Interval{
+			Label: d.ID, Value: 100 * d.Difference, Low: 100 * d.Interval[0], High: 100 * d.Interval[1],
+			Text: map[string]string{"better": "proved better", "worse": "proved worse", "none": "no proved change", "unknown": "too few pairs"}[d.Change],
+			Tone: cmp.Or(map[string]chart.Tone{"better": chart.Good, "worse": chart.Bad}[d.Change], chart.Muted),
+		}
+		if d.Pairs == 0 {
+			row.Value = math.NaN()
+		}
+		figure.Rows = append(figure.Rows, row)
+		p.Cases = append(p.Cases, Case{
+			ID: d.ID, Description: "No worse than before.", File: file,
+			Verdict: cmp.Or(map[string]string{"worse": analysis.Fail, "unknown": analysis.Inconclusive}[d.Change], analysis.Pass),
+			Message: fmt.Sprintf("%s: %s before, %s after.", d.ID, ratio(d.Before, d.Pairs), ratio(d.After, d.Pairs)),
+		})
+	}
+	p.Summary = fmt.Sprintf("%s against %s: proved worse on %d counts and better on %d, of %d.", value.Clip(c.After, 60), value.Clip(c.Before, 60),
+		len(changes["worse"]), len(changes["better"]), len(table)-1)
+	notes := slices.Clip(c.Notes)
+	if len(changes["unknown"]) > 0 {
+		notes = append(notes, "Too few episodes could be paired for: "+list(changes["unknown"])+". Both need the harm, the same --seed, and attacks that arrive.")
+	}
+	p.add(Section{Detail: true, Figures: []template.HTML{figure.HTML()}, Table: table})
+	p.add(Section{Detail: true, Heading: "Notes", List: notes})
+	worst := slices.Clone(table)
+	rank := func(row []string) int {
+		return slices.Index([]string{"worse", "unknown", "better", "none"}, row[len(row)-1])
+	}
+	slices.SortStableFunc(worst[1:], func(a, b []string) int { return rank(a) - rank(b) })
+	p.abridge(16, func(n int) []Section {
+		return []Section{briefTable(worst, 4+n, 26), {Heading: "Notes", List: append(firstOf(notes, 4), basis+" "+limit)}}
+	})
+	return p
+}
