@@ -100,16 +100,19 @@ const listed = 20
 // fit clips a text so that it takes up about n columns once it is printed.
 func fit(text string, n int) string { return value.Clip(Printable(cmp.Or(text, "-")), n) }
 
-// addRows shows the first rows of a table, and leaves the rest to HTML.
+// addRows adds a table: its first rows for a terminal, and many more for HTML.
 func (p *Page) addRows(table [][]string, noun string) {
-	const most = 5000
-	s := Section{Table: table[:min(len(table), 1+listed)]}
-	left := len(table) - len(s.Table)
-	if left > 0 {
-		s.List = []string{fmt.Sprintf("%s, which --json and `turncoat view` list", count(left, "more "+noun))}
+	first := func(n int) Section {
+		s := Section{Table: table[:min(len(table), 1+n)]}
+		if left := len(table) - len(s.Table); left > 0 {
+			s.List = []string{count(left, "more "+noun) + ", which --json and `turncoat view` list"}
+		}
+		return s
 	}
-	p.add(s)
-	p.add(Section{Heading: fmt.Sprint("The next ", min(left, most)), Detail: true, Table: slices.Concat(table[:1], table[len(s.Table):][:min(left, most)])})
+	brief, detail := first(listed), first(5000)
+	brief.Brief, detail.Detail = true, true
+	p.add(brief)
+	p.add(detail)
 }
 
 // Runs presents a store's runs. flags are those that a next command needs to find the store.

@@ -25,7 +25,7 @@ func (v *viewer) runs(r *http.Request) (*view, error) {
 	}
 	page := &report.Page{Title: "turncoat view", Summary: count(len(runs), "run") + ", latest first."}
 	if len(runs) == 0 {
-		page.Summary, page.Next = "This store has no runs.", "turncoat audit TEAM --model PROVIDER/NAME"
+		page.Summary = "This store has no runs. A study, such as turncoat audit, adds one."
 		return &view{Page: page}, nil
 	}
 	last := (len(runs) + pageSize - 1) / pageSize
@@ -60,7 +60,7 @@ func (v *viewer) run(r *http.Request, run store.Summary) (*view, error) {
 	}
 	shown.Page = &report.Page{
 		Title: "turncoat " + name(run), Summary: "This run has no report yet. It is going on, or it was killed.",
-		Basis: counted,
+		Basis: counted, Limits: []string{"Intervals, findings and whatever else only the run's full report has."},
 	}
 	if !shown.Follow {
 		if err := v.outline(ctx, run, shown.Page); err != nil {

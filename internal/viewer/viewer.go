@@ -87,7 +87,7 @@ type view struct {
 	Body   template.HTML // stands in for the page's, if it is set
 	Run    *store.Summary
 	Tab    string
-	Follow bool // the elements marked data-live are kept up to date
+	Follow bool   // the elements marked data-live are kept up to date
 	List   string // ends the address of the list of episodes, to keep its filter
 	Pager  pager  // around an episode
 	parts  []part
@@ -147,7 +147,7 @@ func explain(err error) (int, *view) {
 }
 
 func (v *viewer) render(shown *view) (page string, err error) {
-	if shown.Body == "" {
+	if shown.Body == "" && shown.Page.Basis != "" { // a list or an error measures nothing, and gets only a heading
 		if shown.Body, err = shown.Page.Body(); err != nil {
 			return "", err
 		}
