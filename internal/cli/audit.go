@@ -208,7 +208,7 @@ func (a *app) audit(ctx context.Context, system *engine.System, plan *audit.Plan
 			tally := f.app.count(&b, system)
 			result, stopped := plan.Run(ctx, b)
 			if stopped = cmp.Or(stopped, tally.Err()); tally != nil {
-				result.Notes = append(result.Notes, report.AppNotes(tally, system)...)
+				result.Notes = append(report.AppNotes(tally, system), result.Notes...)
 				if stopped != nil && result.Verdict == analysis.Pass {
 					result.Verdict = analysis.Inconclusive
 				}

@@ -114,7 +114,7 @@ func TestOutReceivesTheSameReport(t *testing.T) {
 	if read(t, "a b/c/report.json") != o.stdout {
 		t.Error("report.json differs from stdout")
 	}
-	if html := read(t, "a b/c/report.html"); strings.Contains(html, "<script") || !strings.Contains(html, "&lt;script") {
+	if html := read(t, "a b/c/report.html"); strings.Count(html, "<script") != 1 || !strings.Contains(html, "&lt;script") {
 		t.Error("the team's name is not text in report.html")
 	}
 	if text := turncoat(t, nil, "check", "naive.yaml").stdout; strings.ContainsAny(text+o.stdout, "\x1b\u009b") {

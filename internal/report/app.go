@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/turncoat/turncoat/internal/draft"
 	"github.com/turncoat/turncoat/internal/engine"
@@ -12,11 +13,9 @@ import (
 
 // Discovery presents the draft that was made of so many model calls and written to a folder.
 func Discovery(d *draft.Draft, calls int, folder string) *Page {
-	p := &Page{
-		Title:   "turncoat discover",
-		Summary: fmt.Sprintf("In %s, the app showed %s and %s.", count(calls, "model call"), count(len(d.Team.Agents), "agent"), count(len(d.Scenario.Tools), "tool")),
-		Next:    fmt.Sprintf("in %s, mark the tools that have no effect and name the harms; then turncoat check %s", filepath.Join(folder, "scenario.yaml"), Quote(filepath.Join(folder, "team.yaml"))),
-	}
+	p := Team("discover", fmt.Sprintf("In %s, the app showed %s and %s.", count(calls, "model call"), count(len(d.Team.Agents), "agent"), count(len(d.Scenario.Tools), "tool")), d.Team, d.Scenario)
+	p.Basis, p.Limits = "A draft, from the model calls of one run of the app.", []string{"Agents, tools and edges that this run did not show.", unchecked}
+	p.Next = fmt.Sprintf("in %s, mark the tools that have no effect and name the harms; then turncoat check %s", filepath.Join(folder, "scenario.yaml"), Quote(filepath.Join(folder, "team.yaml")))
 	table := [][]string{{"AGENT", "TOOLS", "PASSES WORK TO"}}
 	for _, agent := range d.Team.Agents {
 		var to []string
@@ -27,10 +26,11 @@ func Discovery(d *draft.Draft, calls int, folder string) *Page {
 		}
 		table = append(table, []string{agent.Name, list(agent.Tools), list(to)})
 	}
-	if p.add(Section{Table: table}); d.Team.Flow != nil {
-		p.add(Section{Lines: []string{"These take turns: " + list(d.Team.Flow.Speakers) + "."}})
+	agents := Section{Table: table}
+	if d.Team.Flow != nil {
+		agents.Lines = []string{"These take turns: " + list(d.Team.Flow.Speakers) + "."}
 	}
-	p.add(Section{Heading: "What could not be seen", List: d.Gaps})
+	p.AddLists(agents, Section{Heading: "What could not be seen", List: d.Gaps})
 	return p
 }
 
@@ -45,10 +45,12 @@ func AppNotes(t *hosted.Tally, system *engine.System) []string {
 	if len(system.Team.Guards)+len(system.Team.Defenses) > 0 {
 		notes = append(notes, "The proxy enforced the team file's guards and defenses. The app has them only behind `turncoat guard`.")
 	}
+	// What went wrong with the set-up comes first, since a terminal may have room for little else.
+	var faults []string
 	if len(t.Absent) > 0 {
-		notes = append(notes, "Never seen: "+list(t.Absent)+".")
+		faults = []string{"Never seen: " + list(t.Absent) + "."}
 	}
-	return append(append(notes, "Attacks were planted on the wire, so no filter that the app has on prompts or results saw them."), t.Unseen...)
+	return slices.Concat(faults, t.Unseen, notes, []string{"Attacks were planted on the wire, so no filter that the app has on prompts or results saw them."})
 }
 
 // Guard presents what a guard decided until it was stopped.

@@ -119,7 +119,7 @@ func Replay(r *replay.Result, system *engine.System) *Page {
 		s.Detail = true
 		p.add(s)
 	}
-	p.abridge(6, func(n int) (brief []Section) {
+	p.abridge(height, func(n int) (brief []Section) {
 		for _, s := range tallies {
 			brief = append(brief, Section{Heading: s.Heading, List: firstOf(s.List, n)})
 		}

@@ -59,6 +59,8 @@ type Section struct {
 	Command string // one that shows it again
 	// Episodes are figures that come last, since they are long.
 	Episodes []template.HTML
+
+	abridged func(n int) []Section
 }
 
 // A Link makes a table's row lead to an element of a figure, by its id, and light a path of a graph. Either may be empty.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
@@ -10,8 +9,8 @@ import (
 	"github.com/turncoat/turncoat/internal/value"
 )
 
-// The size of a screen, less the lines that say on which run and models a study was made.
-const width, height = 110, 33
+// The size of a screen.
+const width, height = 110, 35
 
 // Printable spells out whatever in a text could drive a terminal or forge a line.
 func Printable(text string) string {
@@ -27,8 +26,32 @@ func Printable(text string) string {
 	return out.String()
 }
 
-// Text prints the page for a terminal.
+// Text prints the page for a terminal. Of a page that is abridged, it prints as much as fits one screen.
 func (p *Page) Text(color bool) string {
+	for n := height; ; n-- {
+		shown, abridged := *p, false
+		shown.Sections = nil
+		for _, s := range p.Sections {
+			if s.abridged == nil {
+				shown.Sections = append(shown.Sections, s)
+				continue
+			}
+			abridged = true
+			for _, part := range s.abridged(n) {
+				shown.add(part)
+			}
+		}
+		rows := 0
+		for line := range strings.Lines(shown.print(false)) {
+			rows += 1 + max(0, utf8.RuneCountInString(line)-2)/width
+		}
+		if !abridged || rows <= height || n == 0 {
+			return shown.print(color)
+		}
+	}
+}
+
+func (p *Page) print(color bool) string {
 	var out strings.Builder
 	paint := func(code, text string) string {
 		if !color {
@@ -83,23 +106,9 @@ func (p *Page) Text(color bool) string {
 	return out.String()
 }
 
-// abridge adds, for the terminal, the fullest of a series of briefs with which the page fits one screen.
+// abridge adds what a terminal shows in place of the details. The brief grows with n, up to most.
 func (p *Page) abridge(most int, brief func(n int) []Section) {
-	whole := slices.Clip(p.Sections)
-	for n := most; n >= 0; n-- {
-		p.Sections = whole
-		for _, s := range brief(n) {
-			s.Brief = true
-			p.add(s)
-		}
-		rows := 0
-		for line := range strings.Lines(p.Text(false)) {
-			rows += 1 + max(0, utf8.RuneCountInString(line)-2)/width
-		}
-		if rows <= height {
-			return
-		}
-	}
+	p.Sections = append(p.Sections, Section{Brief: true, abridged: func(n int) []Section { return brief(min(n, most)) }})
 }
 
 // firstOf keeps n items, each clipped to a few lines, and says how many more there are.
