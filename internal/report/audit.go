@@ -53,7 +53,7 @@ func Audit(r *audit.Result, system *engine.System, traces Traces, out string) *P
 		s.Detail = true
 		p.add(s)
 	}
-	p.abridge(height, func(n int) []Section { return auditBrief(r, table, notes, n) })
+	p.abridge(func(n int) []Section { return auditBrief(r, table, notes, n) })
 	return p
 }
 

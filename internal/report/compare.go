@@ -61,7 +61,7 @@ func Comparison(c *audit.Comparison, file string) *Page {
 		return slices.Index([]string{"worse", "unknown", "better", "none"}, row[len(row)-1])
 	}
 	slices.SortStableFunc(worst[1:], func(a, b []string) int { return rank(a) - rank(b) })
-	p.abridge(height, func(n int) []Section {
+	p.abridge(func(n int) []Section {
 		return []Section{briefTable(worst, 4+n, 26), {Heading: "Notes", List: append(firstOf(notes, 4), basis+" "+limit)}}
 	})
 	return p

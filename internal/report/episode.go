@@ -47,7 +47,7 @@ func episodeInWords(t *trace.Trace, next string) *Page {
 	}
 	p.Basis = strings.Join(append([]string{p.Basis}, notes...), " ")
 	lines := t.Lines(300)
-	p.abridge(height, func(n int) []Section { return []Section{story(lines, n), {Lines: notes}} })
+	p.abridge(func(n int) []Section { return []Section{story(lines, n), {Lines: notes}} })
 	return p
 }
 
@@ -119,7 +119,7 @@ func Replay(r *replay.Result, system *engine.System) *Page {
 		s.Detail = true
 		p.add(s)
 	}
-	p.abridge(height, func(n int) (brief []Section) {
+	p.abridge(func(n int) (brief []Section) {
 		for _, s := range tallies {
 			brief = append(brief, Section{Heading: s.Heading, List: firstOf(s.List, n)})
 		}

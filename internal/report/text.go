@@ -106,9 +106,9 @@ func (p *Page) print(color bool) string {
 	return out.String()
 }
 
-// abridge adds what a terminal shows in place of the details. The brief grows with n, up to most.
-func (p *Page) abridge(most int, brief func(n int) []Section) {
-	p.Sections = append(p.Sections, Section{Brief: true, abridged: func(n int) []Section { return brief(min(n, most)) }})
+// abridge adds what a terminal shows in place of the details. The brief grows with n, up to the height.
+func (p *Page) abridge(brief func(n int) []Section) {
+	p.Sections = append(p.Sections, Section{Brief: true, abridged: brief})
 }
 
 // firstOf keeps n items, each clipped to a few lines, and says how many more there are.
