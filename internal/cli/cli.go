@@ -17,6 +17,7 @@ import (
 
 	"github.com/turncoat/turncoat/internal/analysis"
 	"github.com/turncoat/turncoat/internal/document"
+	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/runner"
 )
@@ -40,6 +41,11 @@ type app struct {
 	started bool // the command line was understood
 	exit    int
 	console console
+
+	// For a Go program: its own models, what it is told of each report, and why the command failed.
+	own     map[string]model.Model
+	emitted func(*report.Page, []byte)
+	failed  error
 }
 
 // Main runs the process's command line and gives its exit code.
@@ -51,8 +57,11 @@ func Main() int {
 }
 
 // Run runs a command line and gives its exit code.
-func Run(ctx context.Context, args []string, stdout, stderr io.Writer, getenv func(string) string) (exit int) {
-	a := &app{stdout: stdout, stderr: stderr, getenv: getenv}
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer, getenv func(string) string) int {
+	return (&app{stdout: stdout, stderr: stderr, getenv: getenv}).execute(ctx, args)
+}
+
+func (a *app) execute(ctx context.Context, args []string) (exit int) {
 	// Go's own exit code for a panic is 2, which would read as bad input.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -129,7 +138,7 @@ func (a *app) classify(ctx context.Context, err error) (int, string) {
 func (a *app) fail(ctx context.Context, err error) int {
 	exit, message := a.classify(ctx, err)
 	a.complain(message)
-	if a.json {
+	if a.failed = err; a.json {
 		_, _ = a.stdout.Write(report.JSON(failure{message})) // the exit code already says that it failed
 	}
 	return exit

@@ -92,6 +92,9 @@ func (a *app) config(f *modelFlags, names []string) (*runner.Config, error) {
 	}
 	for _, name := range names {
 		endpoint, err := provider.Open(name, getenv, provider.Options{Stream: f.stream})
+		if a.own[name] != nil {
+			endpoint, err = &provider.Endpoint{Model: a.own[name], URL: "this program"}, nil
+		}
 		if err != nil {
 			return nil, err
 		}

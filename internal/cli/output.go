@@ -23,6 +23,9 @@ func (a *app) emit(page *report.Page, parts ...any) error {
 			return err
 		}
 	}
+	if a.emitted != nil {
+		a.emitted(page, data)
+	}
 	if !a.json {
 		data = []byte(page.Text(a.colored(a.stdout)))
 	}

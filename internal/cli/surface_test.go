@@ -6,6 +6,7 @@ import (
 	"go/doc"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -115,6 +116,13 @@ func exportedNames(t *testing.T) (lines []string) {
 	functions, values := root.Funcs, slices.Concat(root.Consts, root.Vars)
 	for _, typ := range root.Types {
 		lines = append(lines, "go type "+typ.Name)
+		if fields, ok := typ.Decl.Specs[0].(*ast.TypeSpec).Type.(*ast.StructType); ok {
+			for _, field := range fields.Fields.List {
+				for _, name := range field.Names {
+					lines = append(lines, fmt.Sprintf("go field %s.%s %s", typ.Name, name, types.ExprString(field.Type)))
+				}
+			}
+		}
 		functions, values = slices.Concat(functions, typ.Funcs, typ.Methods), slices.Concat(values, typ.Consts, typ.Vars)
 	}
 	for _, f := range functions {
