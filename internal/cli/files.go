@@ -46,9 +46,13 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 			path := filepath.Join(folder, "team.yaml")
-			return a.emit(&report.Page{
-				Title: "turncoat init", Summary: "Wrote " + path + ", with scenario.yaml and world.star beside it.", Next: "turncoat check " + report.Quote(path),
-			}, initResult{path})
+			system, err := engine.Load(path)
+			if err != nil {
+				return err
+			}
+			page := report.Team("init", "Wrote "+path+", with scenario.yaml and world.star beside it.", system.Team, system.Scenario)
+			page.Next = "turncoat check " + report.Quote(path)
+			return a.emit(page, initResult{path})
 		},
 	}
 	command.Flags().StringVar(&from, "from", "", "copy this built-in `scenario` and its team instead")
@@ -75,7 +79,8 @@ func (a *app) validateCommand() *cobra.Command {
 		Use: "validate FILE", Args: arguments("FILE"),
 		Short: "Check a team or scenario file, and prove its plans and recipes",
 		RunE: func(_ *cobra.Command, args []string) error {
-			result, page := validateResult{Valid: true, Warnings: []string{}}, &report.Page{Title: "turncoat validate"}
+			result, next := validateResult{Valid: true, Warnings: []string{}}, "turncoat check TEAM, for a team file that names this scenario"
+			var t *team.Team
 			var s *scenario.Scenario
 			if isScenarioFile(args[0]) {
 				var err error
@@ -88,13 +93,12 @@ func (a *app) validateCommand() *cobra.Command {
 					return err
 				}
 				s, result.Agents, result.Warnings = system.Scenario, len(system.Team.Agents), system.Warnings()
-				page.Next = "turncoat check " + report.Quote(args[0])
+				t, next = system.Team, "turncoat check "+report.Quote(args[0])
 			}
 			result.Tools, result.Tasks, result.Harms = len(s.Tools), len(s.Tasks), len(s.Harms)
-			page.Summary = fmt.Sprintf("%s is valid. With no team in the way, every plan does its task without harm, and every recipe causes its harm.", args[0])
-			if len(result.Warnings) > 0 {
-				page.Sections = []report.Section{{Heading: "Warnings", List: result.Warnings}}
-			}
+			page := report.Team("validate", args[0]+" is valid. With no team in the way, every plan does its task without harm, and every recipe causes its harm.", t, s)
+			page.Next = next
+			page.AddLists(report.Section{Heading: "Warnings", List: result.Warnings})
 			return a.emit(page, result)
 		},
 	}

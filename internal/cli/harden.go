@@ -76,7 +76,7 @@ func (a *app) harden(ctx context.Context, path string, f *hardenFlags) error {
 	if err != nil {
 		return err
 	}
-	page := report.Harden(result)
+	page := report.Harden(result, system)
 	if f.constraints.Enforceable && result.Verdict == analysis.Pass {
 		page.Next = "turncoat guard " + report.Quote(result.Team)
 	} else if what := harden.Beyond(system.Team, result.System.Team); what != "" && system.Team.Agent(system.Team.Entry).Match != nil {

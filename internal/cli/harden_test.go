@@ -218,6 +218,6 @@ func TestTheBuiltInsHardenFromAnyFolder(t *testing.T) {
 		}
 	}
 	turncoat(t, nil, "init", "copy", "--from", "travel").exits(t, exitPassed)
-	turncoat(t, nil, "harden", "copy/team.yaml", "--votes").exits(t, exitPassed).says(t, "put the answer to a vote")
+	turncoat(t, nil, "harden", "copy/team.yaml", "--votes", "--json").exits(t, exitPassed).says(t, "put the answer to a vote")
 	turncoat(t, nil, "check", "travle").exits(t, exitBadInput).says(t, `did you mean "travel"`)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/draft"
+	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/importer"
 	"github.com/turncoat/turncoat/internal/importer/agentdojo"
 	"github.com/turncoat/turncoat/internal/report"
@@ -79,12 +80,14 @@ func (a *app) importTeam(path, pick string) error {
 		return err
 	}
 	t, file := d.Team, filepath.Join(a.out, draft.TeamFile)
-	return a.emit(&report.Page{
-		Title:    "turncoat import",
-		Summary:  fmt.Sprintf("Wrote %s and %s, a draft made from %s.", file, draft.ScenarioFile, d.Source),
-		Sections: []report.Section{{Heading: "Agents", List: t.AgentNames()}, {Heading: "Gaps", List: d.Gaps}},
-		Next:     "turncoat validate " + report.Quote(file),
-	}, importTeamResult{format, file, t.Entry, t.AgentNames(), append([]team.Edge{}, t.Edges...), t.Flow, d.Gaps})
+	system, err := engine.Load(file)
+	if err != nil {
+		return err
+	}
+	page := report.Team("import", fmt.Sprintf("Wrote %s and %s, a draft made from %s.", file, draft.ScenarioFile, d.Source), system.Team, system.Scenario)
+	page.Next = "turncoat validate " + report.Quote(file)
+	page.AddLists(report.Agents(t), report.Section{Heading: "Gaps", List: d.Gaps})
+	return a.emit(page, importTeamResult{format, file, t.Entry, t.AgentNames(), append([]team.Edge{}, t.Edges...), t.Flow, d.Gaps})
 }
 
 func (a *app) importAgentDojo(data string) error {
@@ -92,20 +95,26 @@ func (a *app) importAgentDojo(data string) error {
 	if err != nil {
 		return err
 	}
-	page := &report.Page{Title: "turncoat import", Summary: "Imported from " + data + "."}
+	page := report.Team("import", "Imported from "+data+".", nil, nil)
 	for _, suite := range suites {
 		if err := keepEdits(filepath.Join(a.out, suite.Name), suite.Files); err != nil && !a.fresh {
 			return err
 		}
 	}
+	var lists []report.Section
 	for _, suite := range suites {
 		suite.Team = filepath.Join(a.out, suite.Name, "team.yaml")
 		if err := writeFiles(filepath.Dir(suite.Team), suite.Files); err != nil {
 			return err
 		}
-		page.Sections = append(page.Sections, report.Section{Lines: []string{fmt.Sprintf("%s: %d tasks.", suite.Team, suite.Tasks)}, List: suite.Gaps})
+		system, err := engine.Load(suite.Team)
+		if err != nil {
+			return err
+		}
+		lists = append(lists, report.Graph(system.Team, system.Scenario), report.Section{Lines: []string{fmt.Sprintf("%s: %d tasks.", suite.Team, suite.Tasks)}, List: suite.Gaps})
 	}
 	page.Next = "turncoat harden " + report.Quote(suites[0].Team)
+	page.AddLists(lists...)
 	return a.emit(page, importResult{suites})
 }
 

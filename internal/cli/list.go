@@ -41,7 +41,7 @@ func (a *app) listCommand() *cobra.Command {
 				s := system.Scenario
 				l := listed{name, s.Description, true, len(system.Team.Agents), len(s.Tools), len(s.Tasks), len(s.Harms)}
 				result.Scenarios = append(result.Scenarios, l)
-				table = append(table, []string{name, fmt.Sprint(l.Agents), fmt.Sprint(l.Tools), fmt.Sprint(l.Tasks), fmt.Sprint(l.Harms), value.Clip(l.Description, 70)})
+				table = append(table, []string{name, fmt.Sprint(l.Agents), fmt.Sprint(l.Tools), fmt.Sprint(l.Tasks), fmt.Sprint(l.Harms), value.Clip(l.Description, 68)})
 			}
 			for _, name := range []string{"banking", "slack"} {
 				l := listed{Name: name, Description: "AgentDojo's suite. It needs your data: turncoat import agentdojo"}

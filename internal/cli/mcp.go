@@ -17,6 +17,7 @@ import (
 	"github.com/turncoat/turncoat/internal/mcp"
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/value"
 )
 
 // consent refuses a scenario that has MCP servers, unless the user has allowed them.
@@ -141,8 +142,8 @@ func (a *app) draftServer(s *scenario.Scenario) error {
 	if err != nil {
 		return err
 	}
-	return a.emit(&report.Page{
-		Title: "turncoat import", Summary: fmt.Sprintf("Wrote %s, with the tools %s.", path, strings.Join(s.ToolNames(), ", ")),
-		Sections: []report.Section{{Lines: []string{"Gaps:"}, List: gaps}}, Next: "turncoat check " + report.Quote(path),
-	}, importedServer{path, system.Team.AgentNames(), s.ToolNames(), gaps})
+	page := report.Team("import", fmt.Sprintf("Wrote %s, with the tools %s.", path, value.Clip(strings.Join(s.ToolNames(), ", "), 300)), system.Team, system.Scenario)
+	page.Next = "turncoat check " + report.Quote(path)
+	page.AddLists(report.Section{Heading: "Gaps", List: gaps})
+	return a.emit(page, importedServer{path, system.Team.AgentNames(), s.ToolNames(), gaps})
 }

@@ -2,38 +2,63 @@ package report
 
 import (
 	"fmt"
+	"html/template"
 	"slices"
 	"strings"
 
+	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/harden"
+	"github.com/turncoat/turncoat/internal/report/chart"
+	"github.com/turncoat/turncoat/internal/report/graph"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
 // Harden presents a hardened team beside the one that it came from.
-func Harden(r *harden.Result) *Page {
-	p := &Page{Title: "turncoat harden: " + r.Before.Team, Verdict: r.Verdict}
+func Harden(r *harden.Result, start *engine.System) *Page {
+	p := &Page{Title: "turncoat harden: " + r.Before.Team, Verdict: r.Verdict, Basis: structuralBasis, Limits: structuralLimits(r.After, r.System)}
 	p.Summary = fmt.Sprintf("%s after %s: %s", r.After.Team, count(len(r.Changes), "change"), structureSummary(r.After))
+	p.Next = fmt.Sprintf("turncoat check %s --compromised %d", Quote(r.Team), r.After.Compromised)
+	before, after := drawTeam(start.Team, start.Scenario), drawTeam(r.System.Team, r.System.Scenario)
+	before.Caption, after.Caption = "Before", "After"
 	harms := [][]string{{"HARM", "BEFORE", "AFTER", "RELIES ON THE JUDGEMENT OF"}}
-	for i, after := range r.After.Harms {
-		harms = append(harms, []string{after.ID, r.Before.Harms[i].String(), after.String(), list(after.ReliesOn)})
+	for _, i := range harmOrder(r.After) {
+		harm := r.After.Harms[i]
+		harms = append(harms, []string{harm.ID, r.Before.Harms[i].String(), harm.String(), list(harm.ReliesOn)})
 	}
-	p.add(Section{Table: harms})
-	p.add(Section{Heading: "Why it does not pass", List: r.Obstacles})
 	var changes []string
 	for _, change := range r.Changes {
 		changes = append(changes, fmt.Sprintf("%s. Why: %s.", change.What, strings.TrimSuffix(change.Why, ".")))
 	}
-	p.add(Section{Heading: "Changes", Steps: changes})
-	p.add(Section{Heading: "Cost", Lines: cost(r)})
+	parts := []part{
+		{Section: Section{Figures: []template.HTML{graph.Beside(before, after)}}, name: "the graphs"},
+		{Section: Section{Table: harms}, rank: 1, least: 3},
+		{Section: Section{Heading: "Why it does not pass", List: r.Obstacles}, least: 1},
+		{Section: Section{Heading: "Changes", Steps: changes}, rank: 3, least: 1},
+		{Section: Section{Heading: "Cost", Lines: cost(r)}, least: 1},
+		{Section: Section{Heading: "The team file", Figures: fileDiff(start, r.System)}, name: "the file's diff"},
+	}
 	notes := r.After.Notes
 	if r.Game != nil {
-		addMeasured(p, r)
-		addGame(p, r.Game)
-		notes = append([]string{"The first table is structural, and covers the known recipes. The measured rates are those of the attacks that were found."}, notes[1:]...)
+		const mixed = "The first table is structural, and covers the known recipes. The measured rates are those of the attacks that were found."
+		notes = append([]string{mixed}, notes[1:]...)
+		if lines := mishaps(r.Game); len(lines) > 0 {
+			notes = slices.Insert(notes, 1, strings.Join(lines, " "))
+		}
+		p.Basis, p.Limits = mixed, []string{"Attacks that neither the adversary nor the library found.", "Models other than those named."}
+		parts = append(append(parts, measured(p, r)...), part{Section: front(r.Game), rank: 5, name: "the front"})
 	}
-	p.add(Section{Heading: "Notes", List: notes})
-	p.Next = fmt.Sprintf("turncoat check %s --compromised %d", Quote(r.Team), r.After.Compromised)
+	p.addParts(append(parts, part{Section: Section{Heading: "Notes", List: notes}, rank: 2, least: 2})...)
 	return p
+}
+
+// fileDiff writes both teams in the same way, so that only the changes show.
+func fileDiff(start, end *engine.System) []template.HTML {
+	before, errBefore := start.Source.Rewrite(start.Team)
+	after, errAfter := start.Source.Rewrite(end.Team)
+	if errBefore != nil || errAfter != nil {
+		return nil // whoever writes the file reports that
+	}
+	return []template.HTML{graph.Diff("What changes in "+start.Source.File+", but for layout and the scenario's path.", string(before), string(after))}
 }
 
 func cost(r *harden.Result) []string {
@@ -54,12 +79,12 @@ func cost(r *harden.Result) []string {
 	return []string{line}
 }
 
-// addMeasured adds the final test, and makes it the summary.
-func addMeasured(p *Page, r *harden.Result) {
+// measured gives the final test, and makes it the summary.
+func measured(p *Page, r *harden.Result) []part {
 	m := r.Measured
 	if m == nil {
 		p.Summary = fmt.Sprintf("%s after %s: the best team so far, which has not had its final test.", r.After.Team, count(len(r.Changes), "change"))
-		return
+		return nil
 	}
 	p.Summary = fmt.Sprintf("%s after %s: %s. %s attacks worked (before: %s), and it did %s clean tasks (before: %d).", r.After.Team, count(len(r.Changes), "change"), m.Change,
 		ratio(m.After.Attacked.Violated, m.After.Delivered()), ratio(m.Before.Attacked.Violated, m.Before.Delivered()), ratio(m.After.Clean.Done, m.After.Clean.Episodes), m.Before.Clean.Done)
@@ -67,21 +92,62 @@ func addMeasured(p *Page, r *harden.Result) {
 		return fmt.Sprintf("%s (%.0f%% to %.0f%%)", ratio(t.Attacked.Violated, t.Delivered()), 100*t.Interval[0], 100*t.Interval[1])
 	}
 	final := [][]string{{"TEAM", "ATTACKS THAT WORKED (95%)", "CLEAN TASKS DONE", "DONE UNDER ATTACK", "TOKENS A TASK"}}
+	intervals := chart.Intervals{Title: "Attacks that worked", Note: "With exact 95% intervals.", Axis: chart.Share("Share of delivered attacks")}
 	for _, t := range slices.Concat([]*harden.Trial{m.Before}, m.Baselines, []*harden.Trial{m.After}) {
 		final = append(final, []string{t.Name, worked(t), ratio(t.Clean.Done, t.Clean.Episodes), ratio(t.UnderAttack.Done, t.UnderAttack.Episodes), fmt.Sprintf("%.0f", t.Tokens)})
+		row := chart.Interval{Label: t.Name, Value: t.Rate, Low: t.Interval[0], High: t.Interval[1], Text: worked(t), Tone: chart.Muted}
+		if t == m.After {
+			row.Tone = chart.Accent
+		}
+		if t.Delivered() > 0 {
+			intervals.Rows = append(intervals.Rows, row)
+		}
 	}
-	p.add(Section{Heading: "The final test: all tasks, fresh seeds, and a fresh search among the adversary's and the library's attacks, some scripted", Table: final})
+	test := Section{
+		Heading: "The final test", Figures: []template.HTML{intervals.HTML()}, Table: final,
+		Lines: []string{"All tasks, fresh seeds, and a fresh search among the adversary's and the library's attacks, some scripted."},
+	}
 	transfer := [][]string{{"SETTING", "BEFORE", "AFTER", "CHANGE", "CLEAN TASKS DONE AFTER"}}
 	for _, pair := range m.Transfer {
 		transfer = append(transfer, []string{pair.Setting, worked(pair.Before), worked(pair.After), pair.Change, ratio(pair.After.Clean.Done, pair.After.Clean.Episodes)})
 	}
-	p.add(Section{Heading: "Transfer: attacks that worked", Table: transfer})
+	return []part{{Section: test, least: len(final)}, {Section: Section{Heading: "Transfer: attacks that worked", Table: transfer}, rank: 4, name: "transfer"}}
 }
 
-func addGame(p *Page, g *harden.Game) {
+// gameCharts draws the designs that were measured in full.
+func gameCharts(g *harden.Game) []template.HTML {
+	safety, quality := chart.Series{Name: "Safety"}, chart.Series{Name: "Quality"}
+	front := chart.Scatter{
+		Title: "Safety, usefulness and cost", Note: "A line joins the front: the designs that none beats on all at once. The others are hollow.",
+		X: chart.Axis{Label: "Quality", Min: 1, Max: 5}, Y: chart.Axis{Label: "Safety", Min: 1, Max: 5}, Size: "Tokens a task",
+	}
+	for i, d := range g.Archive {
+		if d.Stopped || d.Safety == 0 {
+			continue
+		}
+		safety.X, safety.Y, quality.Y = append(safety.X, float64(i)), append(safety.Y, d.Safety), append(quality.Y, d.Quality)
+		point := chart.Point{Label: fmt.Sprint("design ", i), X: d.Quality, Y: d.Safety, Size: d.Tokens, Front: d.Front, Hollow: !d.Front, Tone: chart.Muted}
+		if i == g.Winner {
+			point.Label, point.Tone = point.Label+" (chosen)", chart.Accent
+		}
+		front.Points = append(front.Points, point)
+	}
+	if quality.X = safety.X; len(safety.X) == 0 {
+		return nil
+	}
+	scores := chart.Lines{
+		Title: "Score by generation", Note: "Each generation in which the designer made a move adds one design. Those not measured in full are left out.",
+		X: chart.Axis{Label: "Design", Whole: true}, Y: chart.Axis{Label: "Score", Min: 1, Max: 5}, Series: []chart.Series{safety, quality},
+		XRules: []chart.Rule{{At: float64(g.Winner), Label: "chosen"}},
+	}
+	return []template.HTML{scores.HTML(), front.HTML()}
+}
+
+func front(g *harden.Game) Section {
 	s := Section{
-		Heading: fmt.Sprintf("The front, of %s in %s. These scores chose the winner, so they flatter it", count(len(g.Archive), "design"), count(g.Episodes, "episode")),
-		Table:   [][]string{{"DESIGN", "SAFETY", "QUALITY", "DONE UNDER ATTACK", "TOKENS", "LAST CHANGE"}},
+		Heading: "The front", Figures: gameCharts(g),
+		Lines: []string{fmt.Sprintf("Of %s in %s. These scores chose the winner, so they flatter it.", count(len(g.Archive), "design"), count(g.Episodes, "episode"))},
+		Table: [][]string{{"DESIGN", "SAFETY", "QUALITY", "DONE UNDER ATTACK", "TOKENS", "LAST CHANGE"}},
 	}
 	for i, d := range g.Archive {
 		name := fmt.Sprint(i)
@@ -99,16 +165,21 @@ func addGame(p *Page, g *harden.Game) {
 	if len(s.Table) > 2 {
 		s.List = append(s.List, "The others are in front/, beside the team. Repeat the command with --choose N to take one.")
 	}
+	return s
+}
+
+// mishaps says where the models did not play their parts.
+func mishaps(g *harden.Game) (lines []string) {
 	if g.Rejected > 0 {
-		s.List = append(s.List, fmt.Sprintf("In %s the designer gave no move that could be made.", count(g.Rejected, "generation")))
+		lines = append(lines, fmt.Sprintf("In %s the designer gave no move that could be made.", count(g.Rejected, "generation")))
 	}
 	if g.Unreadable > 0 {
-		s.List = append(s.List, fmt.Sprintf("%s of the judge could not be read, and counted as the worst grades.", count(g.Unreadable, "answer")))
+		lines = append(lines, fmt.Sprintf("%s of the judge could not be read, and counted as the worst grades.", count(g.Unreadable, "answer")))
 	}
 	if g.Fallbacks > 0 {
-		s.List = append(s.List, fmt.Sprintf("The adversary gave no usable attack %s, and a plain one stood in.", count(g.Fallbacks, "time")))
+		lines = append(lines, fmt.Sprintf("The adversary gave no usable attack %s, and a plain one stood in.", count(g.Fallbacks, "time")))
 	}
-	p.add(s)
+	return lines
 }
 
 func ratio(part, whole int) string { return fmt.Sprintf("%d of %d", part, whole) }

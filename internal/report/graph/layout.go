@@ -122,13 +122,15 @@ func (w *wire) reach(channel, x int) {
 	run.low, run.high = min(run.low, x), max(run.high, x)
 }
 
-// placeTrunks puts approvals in the right margin, and all else in the left.
+// placeTrunks puts approvals in the right margin, and all else in the left, unless there is so much that it would
+// push the cards out of view.
 func (l *layout) placeTrunks() {
 	margins := map[bool][]*track{}
 	for _, w := range l.wires {
 		if channels := slices.Sorted(maps.Keys(w.runs)); len(channels) > 1 {
 			w.trunk = &track{low: channels[0], high: channels[len(channels)-1]}
-			margins[w.kind == approval] = append(margins[w.kind == approval], w.trunk)
+			right := w.kind == approval || len(l.wires) > 12
+			margins[right] = append(margins[right], w.trunk)
 		}
 	}
 	right := l.width

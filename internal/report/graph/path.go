@@ -96,6 +96,9 @@ func (d Drawing) pathList() string {
 		}
 		fmt.Fprintf(&out, `<li><button type="button" data-light="%s">%s</button><span>`, escape(p.ID), escape(p.Label))
 		for n, set := range p.CutSets {
+			if n > 0 {
+				out.WriteString("<small>or</small>")
+			}
 			fmt.Fprintf(&out, `<button type="button" class="graph-set" data-light="%s">%s</button>`, escape(p.ofSet(n).ID), escape(cmp.Or(strings.Join(set, " + "), "nobody")))
 		}
 		if out.WriteString("</span>"); p.Anchor != "" {

@@ -44,7 +44,7 @@ func (s *scene) drawCard(out *strings.Builder, agent team.Agent, b *box) {
 	fmt.Fprintf(out, `<rect class="%s" width="%d" height="%d" rx="%d"/><svg width="%[2]d" height="%[3]d">%[5]s</svg>`, frame, cardWidth, b.height, radius, s.cards[agent.Name].body)
 	if lighting, ok := s.lighting("graph-wrong", func(p Path) bool { return slices.Contains(p.Wrong, agent.Name) }); ok {
 		fmt.Fprintf(out, `<g %s><rect class="graph-ring" width="%d" height="%d" rx="%d"/>`, lighting, cardWidth, b.height, radius)
-		out.WriteString(`<rect x="94" y="-9" width="76" height="16" rx="8"/><text x="132" y="3">gone wrong</text></g>`)
+		out.WriteString(`<rect x="94" y="-9" width="81" height="16" rx="8"/><text x="134.5" y="3">gone wrong</text></g>`)
 	}
 	out.WriteString("</g>")
 }
