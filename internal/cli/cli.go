@@ -106,7 +106,14 @@ func (a *app) command() *cobra.Command {
 	return root
 }
 
+// release is set by the linker: see .goreleaser.yaml.
+var release string
+
+// version is the release's, or else what the Go toolchain read from the module or its repository.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
