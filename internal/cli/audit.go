@@ -19,6 +19,7 @@ import (
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/runner"
 	"github.com/turncoat/turncoat/internal/scenario"
+	"github.com/turncoat/turncoat/internal/store"
 	"github.com/turncoat/turncoat/internal/team"
 	"github.com/turncoat/turncoat/internal/trace"
 )
@@ -237,8 +238,10 @@ func repeatFlags(command *cobra.Command) []string {
 	command.Flags().Visit(func(f *pflag.Flag) {
 		if list, ok := f.Value.(pflag.SliceValue); ok && f.Name == "defense" {
 			args = append(args, "--defense", strings.Join(list.GetSlice(), ","))
-		} else if slices.Contains([]string{"model", "actions", "temperature", "top-p", "max-tokens", "max-turns", "store"}, f.Name) {
+		} else if slices.Contains([]string{"model", "actions", "temperature", "top-p", "max-tokens", "max-turns"}, f.Name) {
 			args = append(args, "--"+f.Name, f.Value.String())
+		} else if f.Name == "store" {
+			args = append(args, "--store", store.Redact(f.Value.String()))
 		} else if f.Name == "allow-mcp" {
 			args = append(args, "--allow-mcp")
 		}

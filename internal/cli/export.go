@@ -83,7 +83,7 @@ func (a *app) exportRun(ctx context.Context, db *store.Store, id, format string,
 	} else if summary.Episodes == 0 {
 		return &document.Error{Cause: fmt.Sprintf("the run %s (%s) has no episodes", summary.ID, summary.Command), Fix: "the games write their own tables and logs to --out"}
 	}
-	result, next := exportResult{Format: format, Run: summary.ID, Episodes: summary.Episodes}, "turncoat view --store "+report.Quote(a.store)
+	result, next := exportResult{Format: format, Run: summary.ID, Episodes: summary.Episodes}, "turncoat view --store "+report.Quote(store.Redact(a.store))
 	if result.File = filepath.Join(a.out, "episodes."+format); format == "inspect" {
 		result.File, next = filepath.Join(a.out, export.InspectName(summary)), "inspect view --log-dir "+report.Quote(a.out)
 	}

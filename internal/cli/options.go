@@ -26,7 +26,7 @@ type options struct {
 func (o *options) declare(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.json, "json", false, "print one JSON object and nothing else")
 	flags.StringVar(&o.out, "out", "", "write report.json, report.html and any other output to this `folder`")
-	flags.StringVar(&o.store, "store", filepath.Join(".turncoat", "store.db"), "keep runs, episodes and model calls in this `file`")
+	flags.StringVar(&o.store, "store", filepath.Join(".turncoat", "store.db"), "keep runs, episodes and model calls in this `file`, or at a postgres:// URL")
 	flags.Int64Var(&o.seed, "seed", 1, "the seed that all others derive from")
 	flags.IntVar(&o.jobs, "jobs", 4, "episodes to run side by side")
 	flags.BoolVar(&o.fresh, "fresh", false, "start anew instead of resuming")

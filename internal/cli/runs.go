@@ -4,13 +4,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"os"
+	"errors"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/report/lanes"
 	"github.com/turncoat/turncoat/internal/store"
@@ -34,10 +33,7 @@ type deleteResult struct {
 
 // withStore does something with a store that exists already.
 func (a *app) withStore(ctx context.Context, do func(*store.Store) error) error {
-	if _, err := os.Stat(a.store); err != nil {
-		return &document.Error{File: a.store, Cause: "there is no store here", Fix: "give its path with --store"}
-	}
-	db, err := store.Open(ctx, a.store)
+	db, err := store.OpenExisting(ctx, a.store)
 	if err != nil {
 		return err
 	}
@@ -47,10 +43,11 @@ func (a *app) withStore(ctx context.Context, do func(*store.Store) error) error 
 
 func (a *app) browse(do func(ctx context.Context, db *store.Store, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		if _, err := os.Stat(a.store); err != nil && len(args) == 0 && !command.Flags().Changed("store") {
+		err := a.withStore(command.Context(), func(db *store.Store) error { return do(command.Context(), db, args) })
+		if errors.Is(err, store.ErrMissing) && len(args) == 0 && !command.Flags().Changed("store") {
 			return a.emit(report.Runs(nil, ""), runsResult{[]store.Summary{}})
 		}
-		return a.withStore(command.Context(), func(db *store.Store) error { return do(command.Context(), db, args) })
+		return err
 	}
 }
 
@@ -59,7 +56,7 @@ func (a *app) storeFlag() string {
 	if a.store == filepath.Join(".turncoat", "store.db") {
 		return ""
 	}
-	return " --store " + report.Quote(a.store)
+	return " --store " + report.Quote(store.Redact(a.store))
 }
 
 func (a *app) runsCommand() *cobra.Command {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -195,12 +194,11 @@ func (a *app) conclude(ctx context.Context, run *store.Run, page *report.Page, r
 }
 
 func (a *app) dryRun(ctx context.Context, s study, config *runner.Config) error {
-	var db *store.Store
-	if _, err := os.Stat(a.store); err == nil {
-		if db, err = store.Open(ctx, a.store); err != nil {
-			return err
-		}
+	db, err := store.OpenExisting(ctx, a.store)
+	if err == nil {
 		defer db.Close()
+	} else if !errors.Is(err, store.ErrMissing) {
+		return err
 	}
 	estimate, err := config.Estimate(ctx, db, s.systems[0], s.work)
 	if err != nil {

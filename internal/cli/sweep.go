@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -198,12 +199,11 @@ func (a *app) estimateSweep(ctx context.Context, s study, episodes []int) error 
 	if err != nil {
 		return err
 	}
-	var db *store.Store
-	if _, err := os.Stat(a.store); err == nil {
-		if db, err = store.Open(ctx, a.store); err != nil {
-			return err
-		}
+	db, err := store.OpenExisting(ctx, a.store)
+	if err == nil {
 		defer db.Close()
+	} else if !errors.Is(err, store.ErrMissing) {
+		return err
 	}
 	sum := runner.Estimate{Cost: new(0.0)}
 	for i, system := range s.systems {

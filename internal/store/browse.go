@@ -31,30 +31,12 @@ type Entry struct {
 	Harms []string `json:"harms"`
 }
 
-// each calls scan for each row of a query.
-func (s *Store) each(ctx context.Context, query string, scan func(*sql.Rows) error, args ...any) error {
-	rows, err := s.db.QueryContext(ctx, query, args...)
-	if err != nil {
-		return s.explain(err)
-	}
-	defer rows.Close()
-	for err == nil && rows.Next() {
-		err = scan(rows)
-	}
-	return s.explain(errors.Join(err, rows.Err()))
-}
-
 // Runs lists the runs whose ids start with a prefix, latest first.
 func (s *Store) Runs(ctx context.Context, prefix string) ([]Summary, error) {
-	runs := []Summary{}
-	err := s.each(ctx, `SELECT id, command, team, started, status, (SELECT count(*) FROM run_episodes WHERE run = runs.id), `+usageColumns+`
-		FROM runs WHERE substr(id, 1, length(?1)) = ?1 ORDER BY rowid DESC`, func(rows *sql.Rows) error {
-		var r Summary
-		err := rows.Scan(append([]any{&r.ID, &r.Command, &r.Team, &r.Started, &r.Status, &r.Episodes}, r.Usage.fields()...)...)
-		runs = append(runs, r)
-		return err
+	return all(ctx, s, `SELECT id, command, team, started, status, (SELECT count(*) FROM run_episodes WHERE run = runs.id), `+usageColumns+`
+		FROM runs WHERE substr(id, 1, length($1)) = $1 ORDER BY rowid DESC`, func(r *Summary, rows *sql.Rows) error {
+		return rows.Scan(append([]any{&r.ID, &r.Command, &r.Team, &r.Started, &r.Status, &r.Episodes}, r.Usage.fields()...)...)
 	}, prefix)
-	return runs, err
 }
 
 // Find finds a run by its id, or by enough of its start.
@@ -70,16 +52,16 @@ func (s *Store) Find(ctx context.Context, id string) (Summary, error) {
 
 // Report gives the JSON report that a run ended with, or nil.
 func (s *Store) Report(ctx context.Context, run string) (report json.RawMessage, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT report FROM runs WHERE id = ?", run).Scan((*[]byte)(&report))
-	return report, s.explain(err)
+	err = s.row(ctx, "SELECT report FROM runs WHERE id = $1", []any{run}, (*[]byte)(&report))
+	return report, err
 }
 
 // Page gives what SavePage kept, or nothing.
 func (s *Store) Page(ctx context.Context, run string) (page string, err error) {
-	if version, err := s.version(ctx, s.db); err != nil || version == 1 {
+	if first, err := s.first(ctx); err != nil || first {
 		return "", err
 	}
-	err = s.each(ctx, "SELECT page FROM pages WHERE run = ?", func(rows *sql.Rows) error { return rows.Scan(&page) }, run)
+	err = s.row(ctx, "SELECT coalesce((SELECT page FROM pages WHERE run = $1), '')", []any{run}, &page)
 	return page, err
 }
 
@@ -92,19 +74,13 @@ func (s *Store) Episodes(ctx context.Context, run string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := []Entry{}
-	err = s.each(ctx, "SELECT id, task, ending, done, harms FROM "+listing+" WHERE run = ? ORDER BY place",
-		func(rows *sql.Rows) error {
-			var e Entry
-			var harms []byte
-			if err := rows.Scan(&e.ID, &e.Task, &e.End, &e.Done, &harms); err != nil {
-				return err
-			}
-			err := json.Unmarshal(harms, &e.Harms)
-			entries = append(entries, e)
+	return all(ctx, s, "SELECT id, task, ending, done, harms FROM "+listing+" WHERE run = $1 ORDER BY place", func(e *Entry, rows *sql.Rows) error {
+		var harms []byte
+		if err := rows.Scan(&e.ID, &e.Task, &e.End, &e.Done, &harms); err != nil {
 			return err
-		}, run)
-	return entries, err
+		}
+		return json.Unmarshal(harms, &e.Harms)
+	}, run)
 }
 
 // Trace gives one of a run's episodes by its id.
@@ -114,13 +90,13 @@ func (s *Store) Trace(ctx context.Context, run, id string) (*trace.Trace, error)
 }
 
 func (s *Store) find(ctx context.Context, run, id string) (t *trace.Trace, key string, err error) {
-	err = s.db.QueryRowContext(ctx, "SELECT episode FROM run_episodes WHERE run = ? AND id = ?", run, id).Scan(&key)
+	err = s.row(ctx, "SELECT episode FROM run_episodes WHERE run = $1 AND id = $2", []any{run, id}, &key)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, "", noEpisode(run, id)
 	} else if err != nil {
-		return nil, "", s.explain(err)
+		return nil, "", err
 	}
-	t, err = load[trace.Trace](ctx, s, "SELECT trace FROM episodes WHERE key = ?", key)
+	t, err = load[trace.Trace](ctx, s, "SELECT trace FROM episodes WHERE key = $1", key)
 	return t, key, err
 }
 
@@ -128,12 +104,13 @@ func (s *Store) find(ctx context.Context, run, id string) (t *trace.Trace, key s
 func (s *Store) Delete(ctx context.Context, run string) error {
 	return s.write(ctx, func(tx *sql.Tx) error {
 		for _, statement := range []string{
-			`DELETE FROM episodes WHERE key IN (SELECT episode FROM run_episodes WHERE run = ?1)
-				AND NOT EXISTS (SELECT 1 FROM run_episodes WHERE episode = key AND run != ?1)`,
-			"DELETE FROM run_episodes WHERE run = ?1",
-			"DELETE FROM pages WHERE run = ?1",
-			"DELETE FROM calls WHERE run = ?1",
-			"DELETE FROM runs WHERE id = ?1",
+			`DELETE FROM episodes WHERE key IN (SELECT episode FROM run_episodes WHERE run = $1)
+				AND NOT EXISTS (SELECT 1 FROM run_episodes WHERE episode = key AND run != $1)`,
+			"DELETE FROM run_episodes WHERE run = $1",
+			"DELETE FROM pages WHERE run = $1",
+			"DELETE FROM pauses WHERE run = $1",
+			"DELETE FROM calls WHERE run = $1",
+			"DELETE FROM runs WHERE id = $1",
 		} {
 			if _, err := tx.Exec(statement, run); err != nil {
 				return err

@@ -35,11 +35,11 @@ type Episode struct {
 // Episode gives one of a run's episodes by its id.
 func (s *Store) Episode(ctx context.Context, run, id string) (Episode, error) {
 	var spec, record []byte
-	err := s.db.QueryRowContext(ctx, "SELECT spec, trace FROM run_episodes JOIN episodes ON key = episode WHERE run = ? AND id = ?", run, id).Scan(&spec, &record)
+	err := s.row(ctx, "SELECT spec, trace FROM run_episodes JOIN episodes ON key = episode WHERE run = $1 AND id = $2", []any{run, id}, &spec, &record)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Episode{}, noEpisode(run, id)
 	} else if err != nil {
-		return Episode{}, s.explain(err)
+		return Episode{}, err
 	}
 	e := Episode{ID: id, Trace: &trace.Trace{}}
 	if err := errors.Join(value.Decode(spec, &e.Spec), value.Decode(record, e.Trace)); err != nil {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/turncoat/turncoat/internal/value"
@@ -33,7 +34,7 @@ func (k *Kind) scan(rows *sql.Rows, more ...any) error {
 
 // listing gives a table with a row for each episode of each run. Version 1, opened read-only, has it worked out.
 func (s *Store) listing(ctx context.Context) (string, error) {
-	if version, err := s.version(ctx, s.db); err != nil || version > 1 {
+	if first, err := s.first(ctx); !first {
 		return "run_episodes", err
 	}
 	return `(SELECT run, id, run_episodes.rowid AS place, trace ->> 'team' AS team, task, end AS ending, done, harms,
@@ -47,18 +48,13 @@ type Tally struct {
 }
 
 // Tallies counts a run's episodes by kind.
-func (s *Store) Tallies(ctx context.Context, run string) (tallies []Tally, err error) {
+func (s *Store) Tallies(ctx context.Context, run string) ([]Tally, error) {
 	listing, err := s.listing(ctx)
 	if err != nil {
 		return nil, err
 	}
-	err = s.each(ctx, "SELECT "+kindColumns+", count(*) FROM "+listing+" WHERE run = ? GROUP BY "+kindColumns, func(rows *sql.Rows) error {
-		var t Tally
-		err := t.scan(rows, &t.Episodes)
-		tallies = append(tallies, t)
-		return err
-	}, run)
-	return tallies, err
+	return all(ctx, s, "SELECT "+kindColumns+", count(*) FROM "+listing+" WHERE run = $1 GROUP BY "+kindColumns+" ORDER BY "+kindColumns,
+		func(t *Tally, rows *sql.Rows) error { return t.scan(rows, &t.Episodes) }, run)
 }
 
 // A Filter chooses episodes. What it leaves unset may be anything.
@@ -75,8 +71,8 @@ func (f Filter) Admits(k Kind) bool {
 		agrees(f.Done, k.Done) && agrees(f.Harmed, len(k.Harms) > 0) && agrees(f.Attacked, k.Attacked)
 }
 
-// conditions is Admits in SQL.
-func (f Filter) conditions() (conditions string, args []any) {
+// conditions is Admits in SQL. It adds its arguments to args.
+func (f Filter) conditions(args ...any) (conditions string, _ []any) {
 	for _, c := range []struct {
 		set  bool
 		test string
@@ -91,7 +87,8 @@ func (f Filter) conditions() (conditions string, args []any) {
 		{f.Harm != "", "harms <> '[]' AND replace(harms, ?, '') <> harms", value.JSON(f.Harm)},
 	} {
 		if c.set {
-			conditions, args = conditions+" AND "+c.test, append(args, c.arg)
+			args = append(args, c.arg)
+			conditions += " AND " + strings.Replace(c.test, "?", "$"+strconv.Itoa(len(args)), 1)
 		}
 	}
 	return conditions, args
@@ -111,25 +108,20 @@ type Cursor struct {
 }
 
 // List gives up to limit of a run's episodes, the nearest to a cursor first.
-func (s *Store) List(ctx context.Context, run string, f Filter, from Cursor, limit int) (list []Row, err error) {
+func (s *Store) List(ctx context.Context, run string, f Filter, from Cursor, limit int) ([]Row, error) {
 	listing, err := s.listing(ctx)
 	if err != nil {
 		return nil, err
 	}
-	conditions, args := f.conditions()
-	order := " AND place > ? ORDER BY place"
+	order := " AND place > $2 ORDER BY place"
 	if from.Back {
-		if order = " AND place < ? ORDER BY place DESC"; from.Place == 0 {
+		if order = " AND place < $2 ORDER BY place DESC"; from.Place == 0 {
 			from.Place = math.MaxInt64
 		}
 	}
-	err = s.each(ctx, "SELECT "+kindColumns+", id, place FROM "+listing+" WHERE run = ?"+conditions+order+" LIMIT ?", func(rows *sql.Rows) error {
-		var r Row
-		err := r.scan(rows, &r.ID, &r.Place)
-		list = append(list, r)
-		return err
-	}, slices.Concat([]any{run}, args, []any{from.Place, limit})...)
-	return list, err
+	conditions, args := f.conditions(run, from.Place, limit)
+	return all(ctx, s, "SELECT "+kindColumns+", id, place FROM "+listing+" WHERE run = $1"+conditions+order+" LIMIT $3",
+		func(r *Row, rows *sql.Rows) error { return r.scan(rows, &r.ID, &r.Place) }, args...)
 }
 
 // Place gives an episode's place in its run.
@@ -138,22 +130,22 @@ func (s *Store) Place(ctx context.Context, run, id string) (place int64, err err
 	if err != nil {
 		return 0, err
 	}
-	err = s.db.QueryRowContext(ctx, "SELECT place FROM "+listing+" WHERE run = ? AND id = ?", run, id).Scan(&place)
+	err = s.row(ctx, "SELECT place FROM "+listing+" WHERE run = $1 AND id = $2", []any{run, id}, &place)
 	if errors.Is(err, sql.ErrNoRows) {
 		return 0, noEpisode(run, id)
 	}
-	return place, s.explain(err)
+	return place, err
 }
 
 // Mentions reports whether any string or number in an episode's trace has a text in it, whatever the letter case. It
 // also gives the size of the trace, by which a search can bound its work.
 func (s *Store) Mentions(ctx context.Context, run, id, text string) (found bool, size int, err error) {
 	var record string
-	err = s.db.QueryRowContext(ctx, "SELECT trace FROM run_episodes JOIN episodes ON key = episode WHERE run = ? AND id = ?", run, id).Scan(&record)
+	err = s.row(ctx, "SELECT trace FROM run_episodes JOIN episodes ON key = episode WHERE run = $1 AND id = $2", []any{run, id}, &record)
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, 0, noEpisode(run, id)
 	} else if err != nil {
-		return false, 0, s.explain(err)
+		return false, 0, err
 	}
 	// Most traces can be ruled out without being parsed.
 	text = strings.ToLower(text)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -29,9 +30,12 @@ const Unfinished = "unfinished"
 func (s *Store) Begin(ctx context.Context, key, command, team string, fresh bool) (*Run, error) {
 	r := &Run{store: s}
 	return r, s.write(ctx, func(tx *sql.Tx) error {
-		err := tx.QueryRow("SELECT id, salt FROM runs WHERE key = ? ORDER BY rowid DESC LIMIT 1", key).Scan(&r.ID, &r.salt)
+		if err := s.lock(tx, key); err != nil {
+			return err
+		}
+		err := tx.QueryRow("SELECT id, salt FROM runs WHERE key = $1 ORDER BY rowid DESC LIMIT 1", key).Scan(&r.ID, &r.salt)
 		if err == nil && !fresh {
-			_, err = tx.Exec("UPDATE runs SET status = ? WHERE id = ?", Unfinished, r.ID)
+			_, err = tx.Exec("UPDATE runs SET status = $1 WHERE id = $2", Unfinished, r.ID)
 			return err
 		}
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
@@ -40,10 +44,24 @@ func (s *Store) Begin(ctx context.Context, key, command, team string, fresh bool
 		if r.ID = strings.ToLower(rand.Text()[:10]); fresh {
 			r.salt = r.ID
 		}
-		_, err = tx.Exec("INSERT INTO runs (id, key, salt, command, team, started, status) VALUES (?, ?, ?, ?, ?, ?, ?)",
+		_, err = tx.Exec("INSERT INTO runs (id, key, salt, command, team, started, status) VALUES ($1, $2, $3, $4, $5, $6, $7)",
 			r.ID, key, r.salt, command, team, time.Now().UTC().Format(time.RFC3339), Unfinished)
 		return err
 	})
+}
+
+// Run joins a run that another process began, and leaves its status as it is.
+func (s *Store) Run(ctx context.Context, id string) (*Run, error) {
+	r := &Run{ID: id, store: s}
+	err := s.row(ctx, "SELECT salt FROM runs WHERE id = $1", []any{id}, &r.salt)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, s.noRun(id)
+	}
+	return r, err
+}
+
+func (s *Store) noRun(id string) error {
+	return &document.Error{File: s.path, Cause: fmt.Sprintf("there is no run %q", id), Fix: "`turncoat runs` lists them"}
 }
 
 // Resume takes up the run with an id, which must have been asked for with the same key.
@@ -51,15 +69,15 @@ func (s *Store) Resume(ctx context.Context, id, key string) (*Run, error) {
 	r := &Run{ID: id, store: s}
 	return r, s.write(ctx, func(tx *sql.Tx) error {
 		var asked string
-		switch err := tx.QueryRow("SELECT key, salt FROM runs WHERE id = ?", id).Scan(&asked, &r.salt); {
+		switch err := tx.QueryRow("SELECT key, salt FROM runs WHERE id = $1", id).Scan(&asked, &r.salt); {
 		case errors.Is(err, sql.ErrNoRows):
-			return &document.Error{File: s.path, Cause: fmt.Sprintf("there is no run %q", id), Fix: "`turncoat runs` lists them"}
+			return s.noRun(id)
 		case err != nil:
 			return err
 		case asked != key:
 			return &document.Error{Cause: fmt.Sprintf("the run %s had another command, team or settings", id), Fix: "repeat it as it was, or leave out --resume"}
 		}
-		_, err := tx.Exec("UPDATE runs SET status = ? WHERE id = ?", Unfinished, id)
+		_, err := tx.Exec("UPDATE runs SET status = $1 WHERE id = $2", Unfinished, id)
 		return err
 	})
 }
@@ -67,7 +85,7 @@ func (s *Store) Resume(ctx context.Context, id, key string) (*Run, error) {
 // End records how the run ended, and its report if it has one.
 func (r *Run) End(ctx context.Context, status string, report []byte) error {
 	return r.store.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec("UPDATE runs SET status = ?, report = coalesce(nullif(?, ''), report) WHERE id = ?", status, string(report), r.ID)
+		_, err := tx.Exec("UPDATE runs SET status = $1, report = coalesce(nullif($2, ''), report) WHERE id = $3", status, string(report), r.ID)
 		return err
 	})
 }
@@ -75,7 +93,7 @@ func (r *Run) End(ctx context.Context, status string, report []byte) error {
 // SavePage keeps the run's report in HTML.
 func (r *Run) SavePage(ctx context.Context, page string) error {
 	return r.store.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec("INSERT INTO pages (run, page) VALUES (?, ?) ON CONFLICT (run) DO UPDATE SET page = excluded.page", r.ID, page)
+		_, err := tx.Exec("INSERT INTO pages (run, page) VALUES ($1, $2) ON CONFLICT (run) DO UPDATE SET page = excluded.page", r.ID, page)
 		return err
 	})
 }
@@ -83,10 +101,10 @@ func (r *Run) SavePage(ctx context.Context, page string) error {
 // load reads one JSON column into a new T. It gives nil if there is no row.
 func load[T any](ctx context.Context, s *Store, query string, args ...any) (*T, error) {
 	var data []byte
-	if err := s.db.QueryRowContext(ctx, query, args...).Scan(&data); errors.Is(err, sql.ErrNoRows) {
+	if err := s.row(ctx, query, args, &data); errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
-		return nil, s.explain(err)
+		return nil, err
 	}
 	loaded := new(T)
 	if err := value.Decode(data, loaded); err != nil {
@@ -97,7 +115,7 @@ func load[T any](ctx context.Context, s *Store, query string, args ...any) (*T, 
 
 // Episode gives the trace of a finished episode, which then belongs to this run too, or nil.
 func (r *Run) Episode(ctx context.Context, key string) (*trace.Trace, error) {
-	t, err := load[trace.Trace](ctx, r.store, "SELECT trace FROM episodes WHERE key = ? AND reusable", r.salt+key)
+	t, err := load[trace.Trace](ctx, r.store, "SELECT trace FROM episodes WHERE key = $1 AND reusable", r.salt+key)
 	if t == nil {
 		return nil, err
 	}
@@ -113,28 +131,36 @@ func (r *Run) SaveEpisode(ctx context.Context, key, basis string, reusable bool,
 		return err
 	}
 	return r.store.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec("INSERT OR REPLACE INTO episodes (key, basis, task, end, done, harms, reusable, spec, trace) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		if err := r.store.lock(tx, r.ID); err != nil {
+			return err
+		}
+		_, err := tx.Exec(`INSERT INTO episodes (key, basis, task, "end", done, harms, reusable, spec, trace) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+			ON CONFLICT (key) DO UPDATE SET (basis, task, "end", done, harms, reusable, spec, trace) = ($2, $3, $4, $5, $6, $7, $8, $9)`,
 			r.salt+key, basis, t.Task, t.End, t.Done, value.JSON(t.Harms), reusable, described, recorded)
 		if err != nil {
 			return err
 		}
-		_, err = tx.Exec("INSERT INTO run_episodes (run, episode, place) VALUES (?1, ?2, "+nextPlace+") ON CONFLICT DO NOTHING", r.ID, r.salt+key)
+		_, err = tx.Exec("INSERT INTO run_episodes (run, episode, place) VALUES ($1, $2, "+nextPlace+") ON CONFLICT DO NOTHING", r.ID, r.salt+key)
 		if err != nil {
 			return err
 		}
 		// An episode that broke and was played again changes in every run that has it.
-		_, err = tx.Exec("UPDATE run_episodes SET ("+kindColumns+") = (?, ?, ?, ?, ?, ?) WHERE episode = ?",
+		_, err = tx.Exec("UPDATE run_episodes SET ("+kindColumns+") = ($1, $2, $3, $4, $5, $6) WHERE episode = $7",
 			t.Team, t.Task, t.End, t.Done, value.JSON(t.Harms), Spec{Attack: setup.Attack}.Attacked(), r.salt+key)
 		return err
 	})
 }
 
-const nextPlace = "(SELECT coalesce(max(place), 0) + 1 FROM run_episodes WHERE run = ?1)"
+// nextPlace needs the lock on the run, under which places are taken in the order that they are committed.
+const nextPlace = "(SELECT coalesce(max(place), 0) + 1 FROM run_episodes WHERE run = $1)"
 
 // link adds to the run an episode that some run has.
 func (r *Run) link(tx *sql.Tx, key string) error {
-	_, err := tx.Exec("INSERT INTO run_episodes (run, episode, place, "+kindColumns+") SELECT ?1, ?2, "+nextPlace+", "+kindColumns+
-		" FROM run_episodes WHERE episode = ?2 LIMIT 1 ON CONFLICT DO NOTHING", r.ID, key)
+	if err := r.store.lock(tx, r.ID); err != nil {
+		return err
+	}
+	_, err := tx.Exec("INSERT INTO run_episodes (run, episode, place, "+kindColumns+") SELECT $1, $2, "+nextPlace+", "+kindColumns+
+		" FROM run_episodes WHERE episode = $2 LIMIT 1 ON CONFLICT DO NOTHING", r.ID, key)
 	return err
 }
 
@@ -149,8 +175,20 @@ func (r *Run) Adopt(ctx context.Context, from, id string) (*trace.Trace, error) 
 
 // Pilot adds up the usage of the latest finished episodes with a basis.
 func (s *Store) Pilot(ctx context.Context, basis string) (episodes int, u trace.Usage, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT count(*), coalesce(sum(u ->> 'calls'), 0), coalesce(sum(u ->> 'input_tokens'), 0), coalesce(sum(u ->> 'output_tokens'), 0)
-		FROM (SELECT trace -> 'usage' AS u FROM episodes WHERE basis = ? AND reusable ORDER BY rowid DESC LIMIT 200) WHERE u ->> 'calls' > 0`, basis).
-		Scan(&episodes, &u.Calls, &u.InputTokens, &u.OutputTokens)
-	return episodes, u, s.explain(err)
+	// PostgreSQL's JSON operators refuse a trace with a NUL anywhere in it, so traces are read here.
+	type record struct{ Usage trace.Usage }
+	latest, err := all(ctx, s, "SELECT trace FROM episodes WHERE basis = $1 AND reusable ORDER BY rowid DESC LIMIT 200", func(r *record, rows *sql.Rows) error {
+		var data []byte
+		if err := rows.Scan(&data); err != nil {
+			return err
+		}
+		return json.Unmarshal(data, r)
+	}, basis)
+	for _, r := range latest {
+		if r.Usage.Calls > 0 {
+			episodes++
+			u.Calls, u.InputTokens, u.OutputTokens = u.Calls+r.Usage.Calls, u.InputTokens+r.Usage.InputTokens, u.OutputTokens+r.Usage.OutputTokens
+		}
+	}
+	return episodes, u, err
 }

@@ -1,4 +1,5 @@
-// Package store keeps runs, their episodes and their model calls in SQLite, each committed as it finishes.
+// Package store keeps runs, their episodes and their model calls in SQLite or PostgreSQL, each committed as it
+// finishes. Its queries are written so that both read them.
 package store
 
 import (
@@ -6,206 +7,122 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
-	"path/filepath"
-	"strings"
-	"time"
 
-	"modernc.org/sqlite"
+	"github.com/jackc/pgx/v5/pgxpool"
 	codes "modernc.org/sqlite/lib"
 
 	"github.com/turncoat/turncoat/internal/document"
 )
 
-// applicationID marks a database as a store: "Trnc".
-const applicationID = 0x54726e63
-
-// migrations[i] takes a store from version i to version i+1. One that has been released never changes.
-var migrations = []string{`
-CREATE TABLE runs (
-	id      TEXT PRIMARY KEY,
-	key     TEXT NOT NULL,             -- what was asked for; the same request resumes the latest run with it
-	salt    TEXT NOT NULL,             -- keeps a fresh run's calls and episodes apart from older ones
-	command TEXT NOT NULL,
-	team    TEXT NOT NULL,
-	started TEXT NOT NULL,
-	status  TEXT NOT NULL,
-	calls   INTEGER NOT NULL DEFAULT 0, -- requests sent, counted before each is
-	input_tokens  INTEGER NOT NULL DEFAULT 0,
-	output_tokens INTEGER NOT NULL DEFAULT 0,
-	cached_tokens INTEGER NOT NULL DEFAULT 0,
-	cost     REAL NOT NULL DEFAULT 0,    -- in USD, with what is reserved for requests in flight
-	unpriced INTEGER NOT NULL DEFAULT 0, -- requests to a model of unknown price
-	report  TEXT
-);
-CREATE INDEX runs_by_key ON runs (key);
-CREATE TABLE calls (
-	key   TEXT PRIMARY KEY,
-	run   TEXT NOT NULL,
-	reply TEXT NOT NULL
-);
-CREATE INDEX calls_by_run ON calls (run);
-CREATE TABLE episodes (
-	key      TEXT PRIMARY KEY,
-	basis    TEXT NOT NULL, -- the same for episodes of one team played by the same models
-	task     TEXT NOT NULL,
-	end      TEXT NOT NULL,
-	done     INTEGER NOT NULL,
-	harms    TEXT NOT NULL,
-	reusable INTEGER NOT NULL,
-	spec     TEXT NOT NULL,
-	trace    TEXT NOT NULL
-);
-CREATE INDEX episodes_by_basis ON episodes (basis);
-CREATE TABLE run_episodes (
-	run     TEXT NOT NULL,
-	episode TEXT NOT NULL,
-	id      TEXT GENERATED ALWAYS AS (substr(episode, -12)),
-	UNIQUE (run, id)
-);
-CREATE INDEX run_episodes_by_episode ON run_episodes (episode);
-`, `
-CREATE TABLE pages (
-	run  TEXT PRIMARY KEY,
-	page TEXT NOT NULL -- the run's report in HTML
-);
--- What episodes are listed and filtered by is repeated here, so that no list has to read a trace.
-ALTER TABLE run_episodes ADD COLUMN place    INTEGER NOT NULL DEFAULT 0; -- rises in the order that they finished
-ALTER TABLE run_episodes ADD COLUMN team     TEXT    NOT NULL DEFAULT '';
-ALTER TABLE run_episodes ADD COLUMN task     TEXT    NOT NULL DEFAULT '';
-ALTER TABLE run_episodes ADD COLUMN ending   TEXT    NOT NULL DEFAULT '';
-ALTER TABLE run_episodes ADD COLUMN done     INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE run_episodes ADD COLUMN harms    TEXT    NOT NULL DEFAULT '[]';
-ALTER TABLE run_episodes ADD COLUMN attacked INTEGER NOT NULL DEFAULT 0;
-UPDATE run_episodes SET place = run_episodes.rowid, team = e.trace ->> 'team', task = e.task, ending = e.end, done = e.done,
-	harms = e.harms, attacked = coalesce(e.spec -> 'attack', '{}') <> '{}' FROM episodes e WHERE e.key = episode;
-CREATE INDEX run_episodes_in_order ON run_episodes (run, place, team, task, ending, done, harms, attacked);
-CREATE INDEX run_episodes_by_kind ON run_episodes (run, team, task, ending, done, harms, attacked);
-`}
-
 // A Store is safe for concurrent use, by several processes too.
 type Store struct {
 	db   *sql.DB
-	path string
+	path string        // fit to be shown
+	pool *pgxpool.Pool // nil for SQLite
+	outage
 }
 
-// Open opens the store at path, making or upgrading it if need be.
-func Open(ctx context.Context, path string) (*Store, error) {
-	// With a write-ahead log, a commit survives the process without waiting for the disk.
-	s, err := connect(path, "_txlock=immediate&_pragma=synchronous(normal)")
-	if err != nil {
-		return nil, err
+// Open opens the store at a path or a PostgreSQL URL, making or upgrading it if need be.
+func Open(ctx context.Context, location string) (*Store, error) {
+	if isURL(location) {
+		return openPostgres(ctx, location, false)
 	}
-	s.db.SetMaxOpenConns(1)
-	if err = os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		err = &document.Error{File: path, Cause: "the store cannot be made: " + err.Error(), Fix: "give --store a path that can be written"}
-	} else {
-		err = s.prepare(ctx)
-	}
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
+	return openSQLite(ctx, location)
 }
 
 // OpenReadOnly opens a store that exists, of this or an earlier version, and can change nothing in it. Its readers and
 // another process's writes do not wait for each other.
-func OpenReadOnly(ctx context.Context, path string) (*Store, error) {
-	s, err := connect(path, "mode=ro")
-	if err != nil {
-		return nil, err
+func OpenReadOnly(ctx context.Context, location string) (*Store, error) {
+	if isURL(location) {
+		return openPostgres(ctx, location, true)
 	}
-	s.db.SetMaxOpenConns(8)
-	if version, cause := s.version(ctx, s.db); cause != nil || version == 0 {
-		if file, missing := os.Stat(path); cause == nil || missing != nil || file.IsDir() {
-			cause = &document.Error{File: path, Cause: "there is no store here", Fix: "give its path with --store"}
+	return readSQLite(ctx, location)
+}
+
+// ErrMissing matches the error for a location that has no store.
+var ErrMissing = errors.New("there is no store here")
+
+type missing struct{ error }
+
+func (m missing) Unwrap() []error { return []error{m.error, ErrMissing} }
+
+func noStore(path string) error {
+	return missing{&document.Error{File: path, Cause: ErrMissing.Error(), Fix: "give its path with --store"}}
+}
+
+// OpenExisting is Open, but makes no store.
+func OpenExisting(ctx context.Context, location string) (*Store, error) {
+	if isURL(location) {
+		s, err := OpenReadOnly(ctx, location)
+		if err != nil {
+			return nil, err
 		}
-		return nil, errors.Join(s.unopened(cause), s.Close())
+		_ = s.Close() // nothing was written
+	} else if _, err := os.Stat(location); err != nil {
+		return nil, noStore(location)
 	}
-	return s, nil
+	return Open(ctx, location)
 }
 
-func connect(path, options string) (*Store, error) {
-	if strings.Contains(path, "://") {
-		return nil, &document.Error{Cause: "--store takes the path of a SQLite file", Fix: "database URLs are not supported"}
-	}
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	source := url.URL{Scheme: "file", Path: filepath.ToSlash(absolute), OmitHost: true, RawQuery: "_pragma=busy_timeout(30000)&" + options}
-	db, err := sql.Open("sqlite", source.String())
-	return &Store{db, path}, err
+func (s *Store) newer(version, known int) error {
+	cause := fmt.Sprintf("a newer Turncoat wrote this store: it has version %d, and this one reads up to %d", version, known)
+	return &document.Error{File: s.path, Cause: cause, Fix: "upgrade, or give --store another path"}
 }
 
-func (s *Store) prepare(ctx context.Context) error {
-	err := s.write(ctx, func(tx *sql.Tx) error { return s.migrate(ctx, tx) })
-	// Switching the journal does not wait for another process's lock as other statements do.
-	for wait := time.Millisecond; err == nil; wait *= 2 {
-		if _, err = s.db.ExecContext(ctx, "PRAGMA journal_mode = wal"); code(err) != codes.SQLITE_BUSY || wait > 10*time.Second {
-			return s.explain(err)
-		}
-		time.Sleep(wait)
-		err = nil
-	}
-	return s.unopened(err)
-}
-
-// unopened words the failures that mean a wrong path.
-func (s *Store) unopened(err error) error {
-	if code(err) == codes.SQLITE_NOTADB || code(err) == codes.SQLITE_CANTOPEN {
-		return &document.Error{File: s.path, Cause: "this cannot be opened as a store", Fix: "give --store another path"}
-	}
-	return err
-}
-
-// A reader is a database or a transaction.
-type reader interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
-// version gives the number of migrations that the store has had.
-func (s *Store) version(ctx context.Context, from reader) (int, error) {
-	var owner, version, tables int
-	err := from.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_application_id, pragma_user_version`).Scan(&owner, &version, &tables)
-	switch {
-	case err != nil:
-		return 0, s.explain(err)
-	case owner != applicationID && tables > 0:
-		return 0, &document.Error{File: s.path, Cause: "this database is not a Turncoat store", Fix: "give --store another path"}
-	case version > len(migrations):
-		cause := fmt.Sprintf("a newer Turncoat wrote this store: it has version %d, and this one reads up to %d", version, len(migrations))
-		return 0, &document.Error{File: s.path, Cause: cause, Fix: "upgrade, or give --store another path"}
-	}
-	return max(version, 0), nil
-}
-
-func (s *Store) migrate(ctx context.Context, tx *sql.Tx) error {
-	version, err := s.version(context.WithoutCancel(ctx), tx)
-	if err != nil || version == len(migrations) {
-		return err
-	}
-	_, err = tx.Exec(fmt.Sprintf("%s; PRAGMA application_id = %d; PRAGMA user_version = %d",
-		strings.Join(migrations[version:], ";"), applicationID, len(migrations)))
-	return err
-}
+// Pool gives the connections to PostgreSQL, whose search path is the store's schema, or nil for SQLite.
+func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 
 // Close closes the store.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error {
+	if s.pool != nil {
+		defer s.pool.Close()
+	}
+	return s.db.Close()
+}
 
-// write runs a transaction. Cancelling ctx does not stop it: what has been paid for gets written.
+// write runs a transaction. Cancelling ctx does not stop it: what has been paid for gets written. change may be called
+// several times, of which only the last takes effect.
 func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
+	if s.pool != nil {
+		return s.writeOnce(ctx, change)
+	}
+	return s.explain(s.transact(ctx, change))
+}
+
+func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error {
 	tx, err := s.db.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
-		return s.explain(err)
+		return err
 	}
 	if err := change(tx); err != nil {
-		_ = tx.Rollback() // SQLite may have done so already
-		return s.explain(err)
+		_ = tx.Rollback() // the database may have done so already
+		return err
 	}
-	return s.explain(tx.Commit())
+	return tx.Commit()
+}
+
+// row reads one row into fields, or gives sql.ErrNoRows.
+func (s *Store) row(ctx context.Context, query string, args []any, fields ...any) error {
+	return s.retry(ctx, func() error { return s.db.QueryRowContext(ctx, query, args...).Scan(fields...) })
+}
+
+// all reads each row of a query into a T.
+func all[T any](ctx context.Context, s *Store, query string, scan func(*T, *sql.Rows) error, args ...any) (list []T, err error) {
+	err = s.retry(ctx, func() error {
+		rows, err := s.db.QueryContext(ctx, query, args...)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for list = []T{}; err == nil && rows.Next(); {
+			var item T
+			err = scan(&item, rows)
+			list = append(list, item)
+		}
+		return errors.Join(err, rows.Err())
+	})
+	return list, err
 }
 
 // An Error is a failure of the database. A run cannot go on after one.
@@ -218,22 +135,17 @@ func (e *Error) Error() string {
 	if c := code(e.err); c == codes.SQLITE_FULL || c == codes.SQLITE_IOERR {
 		return fmt.Sprintf("the store %s cannot be written (%v); free some disk space, then repeat the command to resume", e.path, e.err)
 	}
-	return fmt.Sprintf("the store %s: %v", e.path, e.err)
+	if passing(e.err) {
+		return fmt.Sprintf("the store %s cannot be reached (%s); see that PostgreSQL is running there, then repeat the command", e.path, reason(e.err))
+	}
+	return fmt.Sprintf("the store %s: %s", e.path, reason(e.err))
 }
 
 func (e *Error) Unwrap() error { return e.err }
 
 func (s *Store) explain(err error) error {
-	if _, explained := errors.AsType[*Error](err); code(err) != 0 && !explained {
+	if _, explained := errors.AsType[*Error](err); !explained && (code(err) != 0 || s.pool != nil && fromPostgres(err)) {
 		return &Error{s.path, err}
 	}
 	return err
-}
-
-// code is the primary result code of an error from SQLite, or 0.
-func code(err error) int {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		return failure.Code() & 0xff
-	}
-	return 0
 }
