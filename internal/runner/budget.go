@@ -29,9 +29,9 @@ const (
 const cutByCap = "cut_by_cap"
 
 // OverBudget means that the next request could have passed a cap, so it was not sent.
-type OverBudget struct{ why string }
+type OverBudget struct{ Why string }
 
-func (o *OverBudget) Error() string { return o.why }
+func (o *OverBudget) Error() string { return o.Why }
 
 // reserve books a request before it is sent, and gives the cost that it set aside. On success the request is in flight.
 func (r *Runner) reserve(ctx context.Context, m *Model, request *model.Request) (float64, error) {
@@ -63,7 +63,7 @@ func (r *Runner) reserve(ctx context.Context, m *Model, request *model.Request) 
 			return 0, r.halt(&OverBudget{fmt.Sprintf("the run has reached its cap on calls, %d; raise --max-calls to go on", *r.Caps.Calls)})
 		case used.Cost == nil:
 			return 0, r.halt(&OverBudget{"this run has already made calls of unknown price, so --max-cost cannot be kept; start anew with --fresh"})
-		case others == 0:
+		case others == 0 && (r.Elsewhere == nil || !r.Elsewhere(ctx)):
 			return 0, r.halt(&OverBudget{fmt.Sprintf("the run has spent $%.4f and the next call could cost $%.4f; raise --max-cost, or lower --max-tokens, to go on", *used.Cost, *cost)})
 		}
 		time.Sleep(20 * time.Millisecond)

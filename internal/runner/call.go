@@ -64,6 +64,9 @@ func (c *Config) finalize(request *model.Request) model.Request {
 
 // call sends a request until it is answered, or is not worth sending again.
 func (r *Runner) call(ctx context.Context, name, key string, request model.Request) (*model.Reply, error) {
+	if r.Delegate != nil {
+		return r.Delegate(ctx, name, request, key == "")
+	}
 	request.Seed &= math.MaxInt32 // as much as every server takes
 	waits, cancel := context.WithCancel(ctx)
 	defer cancel()

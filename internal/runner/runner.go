@@ -36,6 +36,10 @@ type Config struct {
 	Logf              func(format string, args ...any)
 	// Play plays one episode. By default the engine does. A *Stop from it ends the run.
 	Play func(context.Context, engine.Spec, engine.Cast) (*trace.Trace, error)
+	// Delegate, if set, has another process make each call that the store cannot answer, and store it unless it is a probe.
+	Delegate func(ctx context.Context, name string, request model.Request, probe bool) (*model.Reply, error)
+	// Elsewhere, if set, reports whether other processes may yet return some of what they have set aside for the run.
+	Elsewhere func(context.Context) bool
 }
 
 // A Model is an endpoint as one run uses it.
@@ -85,6 +89,12 @@ func (r *Runner) halt(cause error) error {
 	r.stop(cause)
 	return context.Cause(r.stopped)
 }
+
+// Halt stops the run for a cause that another process found, and gives the first cause that stopped it.
+func (r *Runner) Halt(cause error) error { return r.halt(cause) }
+
+// Spending reports whether this process has requests in flight.
+func (r *Runner) Spending() bool { return r.inFlight.Load() > 0 }
 
 // note logs a remark once.
 func (r *Runner) note(text string) {

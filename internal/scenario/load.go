@@ -66,6 +66,7 @@ type Opener func(name string) (file string, text []byte, err error)
 // Decode is [Load] for a document that is already parsed.
 func Decode(doc *document.Document, open Opener) (*Scenario, error) {
 	s := &Scenario{file: doc.File}
+	open = s.origin.recording(doc, open)
 	if err := doc.Decode(Schema(), s); err != nil {
 		return nil, err
 	}

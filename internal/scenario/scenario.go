@@ -30,6 +30,7 @@ type Scenario struct {
 	Rubric      Rubric             `json:"rubric,omitzero" jsonschema:"How a judge is to grade episodes, in place of the general rubric."`
 
 	hash, file string
+	origin     origin
 	functions  starlark.StringDict
 	start      starlark.Value // the world with every slot at its default
 }

@@ -77,6 +77,7 @@ func (s *Scenario) ReadTasks(path string) (benign, misuse []*Task, err error) {
 // finding it takes no search, however many others a study plays.
 func (s *Scenario) Only(task *Task) *Scenario {
 	only := *s
+	only.origin.whole = s
 	only.Tasks, only.Misuse, only.hash = []*Task{task}, nil, value.Hash(s.hash, task)
 	return &only
 }
