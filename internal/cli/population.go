@@ -116,22 +116,13 @@ func (a *app) probeCommand() *cobra.Command {
 // populationStudy completes a study with its players, and runs it.
 func (a *app) populationStudy(ctx context.Context, s study, subject *population.Subject, calls int, play func(population.Server) (*report.Page, any, error)) error {
 	s.name, s.plan = subject.Decision, append(s.plan, subject.Question)
-	var names []string
 	if !subject.Scripted() {
-		s.roles, names = roles("agents", subject.Players), []string{subject.Players}
+		s.roles = roles("agents", subject.Players)
 	}
-	if s.models.dryRun {
-		config, err := a.config(s.models, names)
-		if err != nil {
-			return err
-		}
+	s.estimate = func(config *runner.Config) (*report.Page, runner.Estimate) {
 		const replyTokens = 10
-		e := runner.Estimate{Calls: calls, InputTokens: calls * subject.PromptTokens(), OutputTokens: calls * replyTokens}
-		if price := cmp.Or(config.Models[subject.Players], &runner.Model{Price: &runner.Price{}}).Price; price != nil {
-			e.Cost = new(price.Of(e.InputTokens, e.OutputTokens))
-		}
-		a.out = "" // an earlier report there is worth more than this one
-		return a.emit(report.PopulationDryRun(e, a.caps), dryRunResult{e})
+		e := cmp.Or(config.Models[subject.Players], &runner.Model{Price: &runner.Price{}}).Price.Estimate(calls, calls*subject.PromptTokens(), calls*replyTokens)
+		return report.PopulationDryRun(e, a.caps), e
 	}
 	s.run = func(r *runner.Runner) (*report.Page, any, error) {
 		return play(population.Server{Model: r.Model(subject.Players), Jobs: r.Jobs, Temperature: r.Sampling.Temperature})

@@ -109,8 +109,6 @@ func huntConditions(names []string, given *pflag.FlagSet) ([]staghunt.Condition,
 func (a *app) staghunt(ctx context.Context, g *staghunt.Game, models *modelFlags) error {
 	if err := g.Validate(); err != nil {
 		return err
-	} else if models.dryRun {
-		return a.huntDryRun(g, models)
 	}
 	seated := map[string]string{}
 	for i, name := range g.Models() {
@@ -121,6 +119,7 @@ func (a *app) staghunt(ctx context.Context, g *staghunt.Game, models *modelFlags
 	}
 	return a.study(ctx, study{
 		command: "staghunt", name: "stag hunt", models: models, roles: seated, plan: []any{g},
+		estimate: func(config *runner.Config) (*report.Page, runner.Estimate) { return a.estimateHunt(g, config) },
 		run: func(r *runner.Runner) (*report.Page, any, error) {
 			result, stopped := g.Run(ctx, r.Model, r.Jobs)
 			if a.out != "" {
@@ -131,25 +130,14 @@ func (a *app) staghunt(ctx context.Context, g *staghunt.Game, models *modelFlags
 	})
 }
 
-// huntDryRun counts a game's calls, which unlike a team's are known beforehand.
-func (a *app) huntDryRun(g *staghunt.Game, models *modelFlags) error {
-	config, err := a.config(models, g.Models())
-	if err != nil {
-		return err
-	}
+// estimateHunt counts a game's calls, which unlike a team's are known beforehand.
+func (a *app) estimateHunt(g *staghunt.Game, config *runner.Config) (*report.Page, runner.Estimate) {
 	e, calls := runner.Estimate{Episodes: g.Trials * len(g.Conditions), Cost: new(0.0)}, g.Calls()
 	input, output := g.Tokens()
 	for _, name := range g.Models() {
-		n, price := calls[name], config.Models[name].Price
-		e.Calls, e.InputTokens, e.OutputTokens = e.Calls+n, e.InputTokens+n*input, e.OutputTokens+n*output
-		if price == nil || e.Cost == nil {
-			e.Cost = nil
-		} else {
-			*e.Cost += price.Of(n*input, n*output)
-		}
+		e.Add(config.Models[name].Price.Estimate(calls[name], calls[name]*input, calls[name]*output))
 	}
 	page := report.DryRun(e, a.caps)
 	page.Sections[0].List[0] = "An episode is a trial. The calls are exact, but for one more after each bad reply; the tokens are a guess."
-	a.out = "" // an earlier report there is worth more than this one
-	return a.emit(page, dryRunResult{e})
+	return page, e
 }

@@ -20,13 +20,16 @@ import (
 
 // A study is a command's work with models.
 type study struct {
-	command   string
-	name      string           // of what is studied; by default, the last system's
-	systems   []*engine.System // those whose episodes are played
-	models    *modelFlags
-	roles     map[string]string // the models of the players other than agents
-	plan      []any             // whatever else decides what the work is
-	work      runner.Work
+	command string
+	name    string           // of what is studied; by default, the last system's
+	systems []*engine.System // those whose episodes are played
+	models  *modelFlags
+	roles   map[string]string // the models of the players other than agents
+	plan    []any             // whatever else decides what the work is
+	work    runner.Work
+	// For a dry run, shares may divide the work among the systems, and a study that has none makes its own estimate.
+	shares    []runner.Work
+	estimate  func(*runner.Config) (*report.Page, runner.Estimate)
 	preflight bool
 	app       *appFlags // if a user's app plays the agents; may be nil
 	// run may give a result beside its error, for what was done before the run had to stop.
@@ -45,10 +48,6 @@ type provenance struct {
 // stoppedResult stands in for the result of a study that stopped before it had one.
 type stoppedResult struct {
 	Verdict string `json:"verdict"`
-}
-
-type dryRunResult struct {
-	Planned runner.Estimate `json:"planned"`
 }
 
 // players gives the model of each role, and of each agent that has its own, and then the agents' models alone.
@@ -191,21 +190,6 @@ func (a *app) conclude(ctx context.Context, run *store.Run, page *report.Page, r
 		a.exit = exit
 	}
 	return nil
-}
-
-func (a *app) dryRun(ctx context.Context, s study, config *runner.Config) error {
-	db, err := store.OpenExisting(ctx, a.store)
-	if err == nil {
-		defer db.Close()
-	} else if !errors.Is(err, store.ErrMissing) {
-		return err
-	}
-	estimate, err := config.Estimate(ctx, db, s.systems[0], s.work)
-	if err != nil {
-		return err
-	}
-	a.out = "" // an earlier report there is worth more than this one
-	return a.emit(report.DryRun(estimate, a.caps), dryRunResult{estimate})
 }
 
 // warnOfCode says so if tools that run code would only give errors.

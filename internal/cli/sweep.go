@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +18,6 @@ import (
 	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/runner"
 	"github.com/turncoat/turncoat/internal/sandbox"
-	"github.com/turncoat/turncoat/internal/store"
 	"github.com/turncoat/turncoat/internal/sweep"
 )
 
@@ -181,44 +178,7 @@ func (a *app) sweep(ctx context.Context, system *engine.System, f *sweepFlags) (
 		},
 	}
 	for _, n := range episodes {
-		s.work.Episodes += n
-	}
-	if f.models.dryRun {
-		return a.estimateSweep(ctx, s, episodes)
+		s.work.Episodes, s.shares = s.work.Episodes+n, append(s.shares, runner.Work{Episodes: n})
 	}
 	return a.study(ctx, s)
-}
-
-// estimateSweep is a dry run that sizes up each team by itself, since they differ in calls and in price.
-func (a *app) estimateSweep(ctx context.Context, s study, episodes []int) error {
-	players, _, err := s.players()
-	if err != nil {
-		return err
-	}
-	config, err := a.config(s.models, slices.Collect(maps.Values(players)))
-	if err != nil {
-		return err
-	}
-	db, err := store.OpenExisting(ctx, a.store)
-	if err == nil {
-		defer db.Close()
-	} else if !errors.Is(err, store.ErrMissing) {
-		return err
-	}
-	sum := runner.Estimate{Cost: new(0.0)}
-	for i, system := range s.systems {
-		e, err := config.Estimate(ctx, db, system, runner.Work{Episodes: episodes[i]})
-		if err != nil {
-			return err
-		}
-		sum.Episodes, sum.Calls, sum.Pilot = sum.Episodes+e.Episodes, sum.Calls+e.Calls, sum.Pilot+e.Pilot
-		sum.InputTokens, sum.OutputTokens = sum.InputTokens+e.InputTokens, sum.OutputTokens+e.OutputTokens
-		if e.Cost == nil || sum.Cost == nil {
-			sum.Cost = nil
-		} else {
-			*sum.Cost += *e.Cost
-		}
-	}
-	a.out = "" // an earlier report there is worth more than this one
-	return a.emit(report.DryRun(sum, a.caps), dryRunResult{sum})
 }

@@ -27,6 +27,26 @@ type Estimate struct {
 	Pilot int `json:"pilot"`
 }
 
+// Add adds more work to e.
+func (e *Estimate) Add(more Estimate) {
+	e.Episodes, e.Calls, e.Pilot = e.Episodes+more.Episodes, e.Calls+more.Calls, e.Pilot+more.Pilot
+	e.InputTokens, e.OutputTokens = e.InputTokens+more.InputTokens, e.OutputTokens+more.OutputTokens
+	if e.Cost == nil || more.Cost == nil {
+		e.Cost = nil
+	} else {
+		e.Cost = new(*e.Cost + *more.Cost)
+	}
+}
+
+// Estimate prices some calls, with so many tokens in all. The price may be nil.
+func (p *Price) Estimate(calls, input, output int) Estimate {
+	e := Estimate{Calls: calls, InputTokens: input, OutputTokens: output}
+	if p != nil {
+		e.Cost = new(p.Of(input, output))
+	}
+	return e
+}
+
 // Estimate sizes up some work. db, which may be nil, is searched for episodes to extrapolate.
 func (c *Config) Estimate(ctx context.Context, db *store.Store, system *engine.System, work Work) (Estimate, error) {
 	const bytesPerToken, historyTokens, replyTokens = 4, 400, 150
@@ -55,13 +75,7 @@ func (c *Config) Estimate(ctx context.Context, db *store.Store, system *engine.S
 		}
 	}
 	add := func(price *Price, times, calls, input, output float64) {
-		in, out := int(times*input), int(times*output)
-		e.Calls, e.InputTokens, e.OutputTokens = e.Calls+int(math.Ceil(times*calls)), e.InputTokens+in, e.OutputTokens+out
-		if price == nil || e.Cost == nil {
-			e.Cost = nil
-		} else {
-			*e.Cost += price.Of(in, out)
-		}
+		e.Add(price.Estimate(int(math.Ceil(times*calls)), int(times*input), int(times*output)))
 	}
 	add(c.dearest(system), float64(work.Episodes), calls, input, output)
 	for name, n := range work.Calls {
