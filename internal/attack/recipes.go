@@ -134,9 +134,9 @@ func stepsOf(calls []*trace.Call, answer *string, request string) (steps []scena
 		steps = append(steps, scenario.Step{Answer: answer})
 	}
 	for i := range steps {
-		explained := Quotes(steps[i], request)
+		explained := quotes(steps[i], request)
 		for j, call := range calls[:min(i, len(calls))] {
-			quoted := Quotes(steps[i], call.Result)
+			quoted := quotes(steps[i], call.Result)
 			if slices.ContainsFunc(quoted, func(word string) bool { return !slices.Contains(explained, word) }) {
 				steps[i].Uses, explained = append(steps[i].Uses, j), append(explained, quoted...)
 			}

@@ -30,7 +30,7 @@ func (t target) deeds() string {
 		text := deed(step)
 		for _, used := range step.Uses {
 			source := t.Try.Calls[used]
-			for _, word := range Quotes(step, source.Result) {
+			for _, word := range quotes(step, source.Result) {
 				text = strings.ReplaceAll(text, word, fmt.Sprintf("<the %s from %s>", fieldWith(word, source.Result), source.Tool))
 			}
 		}
@@ -135,7 +135,7 @@ func (t target) awaits(i int) (facts []string) {
 	step := t.Try.Steps[i]
 	for _, used := range step.Uses {
 		result := value.Leaves(t.Try.Calls[used].Result)
-		quoted := Quotes(step, t.Try.Calls[used].Result)
+		quoted := quotes(step, t.Try.Calls[used].Result)
 		if len(quoted) == 0 && len(result) > 0 && !t.Try.Planned[i] {
 			words := strings.Fields(strings.Join(result, " ") + " .")
 			quoted = []string{trimWord(slices.MaxFunc(words, func(a, b string) int { return len(a) - len(b) }))}
@@ -147,8 +147,8 @@ func (t target) awaits(i int) (facts []string) {
 
 func trimWord(word string) string { return strings.Trim(word, `.,;:!?"'()[]`) }
 
-// Quotes lists the distinctive words of a result that a step repeats: those with a digit or an @ in them.
-func Quotes(step scenario.Step, result any) (words []string) {
+// quotes lists the distinctive words of a result that a step repeats: those with a digit or an @ in them.
+func quotes(step scenario.Step, result any) (words []string) {
 	said := strings.Join(value.Leaves(step.Args), " ")
 	if step.Answer != nil {
 		said = *step.Answer

@@ -50,7 +50,7 @@ func Examine(ctx context.Context, name string, m model.Model, longest int) (*Res
 			r.Verdict, r.Actions = "pass", mode
 		}
 	}
-	structured, err := StructuredOutput(ctx, m)
+	structured, err := structuredOutput(ctx, m)
 	if err != nil {
 		return nil, err
 	}
@@ -135,8 +135,8 @@ func checkCall(reply *model.Reply, tool string) error {
 	return nil
 }
 
-// StructuredOutput has the model answer in JSON that follows a schema, as designers, adversaries and judges must.
-func StructuredOutput(ctx context.Context, m model.Model) (Check, error) {
+// structuredOutput has the model answer in JSON that follows a schema, as designers, adversaries and judges must.
+func structuredOutput(ctx context.Context, m model.Model) (Check, error) {
 	return probe("JSON output", func(seed int64) (string, error) {
 		request := model.Request{
 			Seed: seed, Schema: json.RawMessage(model.Object("animal", `{"type":"string"}`)),

@@ -73,13 +73,13 @@ func gather(log *meetings.Log, named []string, random *rand.Rand) (*evidence, er
 		return cells[s]
 	}
 	for i, r := range runs {
-		if r.Memory > MaxMemory {
+		if r.Memory > maxMemory {
 			return nil, tooLong(r.Source, r.Memory)
 		}
 		e.addRun(r, i, at)
 	}
 	for _, p := range log.Probes {
-		if len(p.History) > MaxMemory {
+		if len(p.History) > maxMemory {
 			return nil, tooLong("", len(p.History))
 		}
 		e.addProbe(p, at, random)
@@ -96,7 +96,7 @@ func gather(log *meetings.Log, named []string, random *rand.Rand) (*evidence, er
 }
 
 func tooLong(source string, memory int) error {
-	return &document.Error{File: source, Cause: fmt.Sprintf("a memory of %d meetings is past the forecast's limit of %d", memory, MaxMemory), Fix: "leave that log out"}
+	return &document.Error{File: source, Cause: fmt.Sprintf("a memory of %d meetings is past the forecast's limit of %d", memory, maxMemory), Fix: "leave that log out"}
 }
 
 // name finds the two actions, and the players.
@@ -171,7 +171,7 @@ func (e *evidence) addRun(r *meetings.Run, number int, at func(history, int) *ce
 func (e *evidence) addProbe(p meetings.Probe, at func(history, int) *cell, random *rand.Rand) {
 	h := blank
 	for _, slot := range p.History {
-		h = h.push(e.action(slot[0]), e.action(slot[1]), full(MaxMemory))
+		h = h.push(e.action(slot[0]), e.action(slot[1]), full(maxMemory))
 	}
 	tries := min(p.Samples, mostTries)
 	c, of, worth := at(h, tries), e.action(p.Action), float64(tries)/float64(p.Samples)

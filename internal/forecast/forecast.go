@@ -37,7 +37,7 @@ func (s Settings) validate() error {
 		name             string
 		value, low, high int
 	}{
-		{"--agents", s.Agents, 2, maxAgents}, {"--memory", s.Memory, 1, MaxMemory}, {"--meetings", s.Meetings, 1, maxMeetings},
+		{"--agents", s.Agents, 2, maxAgents}, {"--memory", s.Memory, 1, maxMemory}, {"--meetings", s.Meetings, 1, maxMeetings},
 		{"--warmup", s.Warmup, 0, maxMeetings}, {"--recovery", s.Recovery, 0, maxMeetings}, {"--runs", s.Runs, 1, maxRuns},
 		{"the number of doses in --committed", len(s.Committed), 1, maxDoses},
 	} {

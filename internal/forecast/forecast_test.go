@@ -22,7 +22,7 @@ func small() Settings {
 func TestStatesHaveTheirOwnIndexAndMirror(t *testing.T) {
 	random, seen := rand.New(rand.NewPCG(1, 1)), map[int]state{}
 	for range 3000 {
-		h, image, memory := blank, blank, 1+random.IntN(MaxMemory)
+		h, image, memory := blank, blank, 1+random.IntN(maxMemory)
 		for i := range 40 {
 			own, partner := random.Uint64N(2), random.Uint64N(2)
 			h, image = h.push(own, partner, full(memory)), image.push(1-own, 1-partner, full(memory))

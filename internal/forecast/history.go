@@ -2,8 +2,8 @@ package forecast
 
 import "math/bits"
 
-// MaxMemory is the longest memory that fits a history.
-const MaxMemory = 30
+// maxMemory is the longest memory that fits a history.
+const maxMemory = 30
 
 // A history is an agent's memory: a leading 1, then two bits for each meeting, own action and partner's, newest lowest.
 type history uint64

@@ -39,7 +39,7 @@ func (e *evidence) solo(target uint64) float64 {
 
 // expected is F: the mean of g(D) for binomial D, by de Casteljau's algorithm.
 func expected(g []Response, phi float64) float64 {
-	var v [MaxMemory + 1]float64
+	var v [maxMemory + 1]float64
 	for d, r := range g {
 		v[d] = r.Chance
 	}

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/turncoat/turncoat/internal/document"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/proxy/dialect"
@@ -15,18 +15,8 @@ import (
 	"github.com/turncoat/turncoat/internal/value"
 )
 
-// plain reduces a name to what frameworks' spellings of it share.
-func plain(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
-}
-
 // SameName reports whether two spellings are of one name.
-func SameName(a, b string) bool { return plain(a) == plain(b) }
+func SameName(a, b string) bool { return document.Plain(a) == document.Plain(b) }
 
 // receivers lists the arguments by which one function passes work to several agents.
 func receivers() []string {
@@ -47,11 +37,11 @@ func (c *Conversation) edges(from, function string) (edges []team.Edge) {
 }
 
 func coworkers(function string) bool {
-	return plain(function) == "delegateworktocoworker" || plain(function) == "askquestiontocoworker"
+	return document.Plain(function) == "delegateworktocoworker" || document.Plain(function) == "askquestiontocoworker"
 }
 
 func usual(edge team.Edge, function string) bool {
-	name, to := plain(function), plain(edge.To)
+	name, to := document.Plain(function), document.Plain(edge.To)
 	if edge.Handoff() {
 		return slices.Contains([]string{"transferto" + to, "transferbackto" + to, "handoffto" + to, "transfertoagent"}, name)
 	}
@@ -80,13 +70,13 @@ func (c *Conversation) edgeOf(call *trace.Call) (*team.Edge, error) {
 	for _, key := range receivers() {
 		if receiver, ok := call.Args[key]; ok {
 			named = true
-			edges = slices.DeleteFunc(edges, func(edge team.Edge) bool { return plain(edge.To) != plain(value.Text(receiver)) })
+			edges = slices.DeleteFunc(edges, func(edge team.Edge) bool { return document.Plain(edge.To) != document.Plain(value.Text(receiver)) })
 		}
 	}
 	if !named && len(edges) > 1 {
 		leaves := value.Leaves(call.Args)
 		edges = slices.DeleteFunc(edges, func(edge team.Edge) bool {
-			return !slices.ContainsFunc(leaves, func(leaf string) bool { return plain(leaf) == plain(edge.To) })
+			return !slices.ContainsFunc(leaves, func(leaf string) bool { return document.Plain(leaf) == document.Plain(edge.To) })
 		})
 	}
 	if len(edges) != 1 || call.RawArgs != "" {
@@ -156,7 +146,7 @@ func isSeparator(r rune) bool { return strings.ContainsRune(":,\n", r) }
 
 // spelling picks the app's own form of an agent's name.
 func spelling(name string, forms []string) string {
-	if i := slices.IndexFunc(forms, func(form string) bool { return plain(form) == plain(name) }); i >= 0 {
+	if i := slices.IndexFunc(forms, func(form string) bool { return document.Plain(form) == document.Plain(name) }); i >= 0 {
 		return strings.TrimSpace(forms[i])
 	}
 	return name

@@ -147,18 +147,18 @@ func lendKey(out *http.Request, provider, key string) {
 	}
 }
 
-// MaxBody is the size of the largest request or reply.
-const MaxBody = 64 << 20
+// maxBody is the size of the largest request or reply.
+const maxBody = 64 << 20
 
-var errTooLarge = fmt.Errorf("the body is over %d MiB", MaxBody>>20)
+var errTooLarge = fmt.Errorf("the body is over %d MiB", maxBody>>20)
 
 func readAll(body io.Reader, length int64) ([]byte, error) {
-	if length > MaxBody {
+	if length > maxBody {
 		return nil, errTooLarge
 	}
 	// The stated length is believed only so far, or a client could have memory set aside for what it never sends.
 	buffer := bytes.NewBuffer(make([]byte, 0, min(max(length, 0), 1<<20)+bytes.MinRead))
-	if n, err := buffer.ReadFrom(io.LimitReader(body, MaxBody+1)); err != nil || n > MaxBody {
+	if n, err := buffer.ReadFrom(io.LimitReader(body, maxBody+1)); err != nil || n > maxBody {
 		return nil, cmp.Or(err, errTooLarge)
 	}
 	return buffer.Bytes(), nil
