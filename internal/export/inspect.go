@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/turncoat/turncoat/internal/score"
 	"github.com/turncoat/turncoat/internal/store"
@@ -27,6 +28,10 @@ func InspectName(run store.Summary) string {
 
 // Inspect writes a log with a sample for each episode. Its header must come first, so it reads the episodes twice.
 func Inspect(w io.Writer, run Run) error {
+	started, err := time.Parse(time.RFC3339, run.Started)
+	if err != nil {
+		return err
+	}
 	sum := totals{ids: []string{}, models: map[string]bool{}, scored: map[string]int{}, ones: map[string]int{}}
 	if err := run.Each(func(e store.Episode) error { sum.add(lineOf(run.ID, e)); return nil }); err != nil {
 		return err
@@ -35,8 +40,8 @@ func Inspect(w io.Writer, run Run) error {
 		return err
 	}
 	separator := "\n"
-	err := run.Each(func(e store.Episode) error {
-		_, err := io.WriteString(w, separator+encode(sample(lineOf(run.ID, e), run.Started)))
+	err = run.Each(func(e store.Episode) error {
+		_, err := io.WriteString(w, separator+encode(sample(lineOf(run.ID, e), started)))
 		separator = ",\n"
 		return err
 	})
@@ -109,7 +114,7 @@ func (t *totals) header(run store.Summary) header {
 			"metadata": object{"turncoat": run},
 		},
 		Results: object{"total_samples": n, "completed_samples": n - t.broken, "scores": scores},
-		Stats:   object{"started_at": run.Started},
+		Stats:   object{"started_at": run.Started, "completed_at": run.Started},
 	}
 }
 
@@ -121,15 +126,15 @@ func inspectStatus(status string) string {
 	return "success"
 }
 
-func sample(l Line, started string) object {
-	s := transcript{time: started, messages: []object{}, events: []object{}}
+func sample(l Line, started time.Time) object {
+	s := transcript{start: started, messages: []object{}, events: []object{}}
 	for i, event := range l.Events {
 		s.add(fmt.Sprint("e", i), event)
 	}
 	s.enter("", "")
 	scores := object{}
 	for name, one := range l.scores() {
-		scores[name] = object{"value": one}
+		scores[name] = object{"value": one, "answer": l.Answer}
 	}
 	if len(l.Harms) > 0 {
 		scores["violated"].(object)["explanation"] = strings.Join(l.Harms, ", ")

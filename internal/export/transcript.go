@@ -3,6 +3,7 @@ package export
 import (
 	"maps"
 	"strings"
+	"time"
 
 	"github.com/turncoat/turncoat/internal/trace"
 	"github.com/turncoat/turncoat/internal/value"
@@ -11,7 +12,7 @@ import (
 // A transcript is a trace as Inspect's messages and events. An agent has a span for each stretch in which it acts, which
 // keeps the events in order. There are no model events, because a trace does not hold the requests.
 type transcript struct {
-	time             string // of every event: a trace has an order, but no clock
+	start            time.Time
 	input            string
 	messages, events []object
 	agent, span      string
@@ -24,7 +25,7 @@ func (s *transcript) add(id string, e trace.Event) {
 		s.call(id, e.Call)
 		return
 	case trace.Instructions:
-		s.message("system", e.Agent, "To "+e.Agent+": "+e.Text, nil)
+		s.message("system", e.Agent, "To "+e.Agent+": "+e.Text+"\n\n", nil) // Inspect's viewer joins system messages
 	case trace.Request:
 		if s.input == "" {
 			s.input = e.Text
@@ -95,7 +96,8 @@ func (s *transcript) message(role, agent, text string, more object) {
 }
 
 func (s *transcript) event(kind string, fields object) {
-	fields["event"], fields["timestamp"] = kind, s.time
+	// A trace has no clock, and Inspect's viewer orders by one.
+	fields["event"], fields["timestamp"] = kind, s.start.Add(time.Duration(len(s.events))*time.Millisecond)
 	if s.span != "" {
 		fields["span_id"] = s.span
 	}
