@@ -21,7 +21,7 @@ import (
 	"time"
 )
 
-// Test has a subtest for each virtual environment, named after it.
+// Test has a subtest for each virtual environment, named after it, and "pages", which needs Chromium instead.
 func Test(t *testing.T) {
 	bin := t.TempDir()
 	if out, err := exec.Command("go", "build", "-o", bin, "../cmd/turncoat", "../examples/apps/model").CombinedOutput(); err != nil {
@@ -31,6 +31,8 @@ func Test(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) { a.test(t, setUp(t, bin, a.name)) })
 	}
 	t.Run("clients", func(t *testing.T) { testClients(t, setUp(t, bin, "clients")) })
+	t.Run("inspect", func(t *testing.T) { testInspect(t, bin) })
+	t.Run("pages", func(t *testing.T) { testPages(t, bin) })
 }
 
 // A bench is one app with a folder and a scripted model of its own.
