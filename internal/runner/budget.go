@@ -18,6 +18,14 @@ func (p *Price) Of(input, output int) float64 {
 	return (p.Input*float64(input) + p.Output*float64(output)) / 1e6
 }
 
+// surcharged is how many plain tokens cost as much as writing so many to a provider's cache.
+func surcharged(tokens int) int { return tokens + (tokens+3)/4 }
+
+// charge is the most that a reply cost. Discounts for cached tokens vary, and are left out.
+func (p *Price) charge(reply *model.Reply) float64 {
+	return p.Of(reply.InputTokens-reply.CacheWrites+surcharged(reply.CacheWrites), reply.OutputTokens)
+}
+
 // A cost cap needs the most that a request can cost. No token is shorter than a byte, vendors wrap a prompt in some
 // hundreds of their own, and a reply is given a length if it has none.
 const (
@@ -34,27 +42,31 @@ type OverBudget struct{ Why string }
 func (o *OverBudget) Error() string { return o.Why }
 
 // reserve books a request before it is sent, and gives the cost that it set aside. On success the request is in flight.
-func (r *Runner) reserve(ctx context.Context, m *Model, request *model.Request) (float64, error) {
+func (r *Runner) reserve(ctx context.Context, m *Model, name string, request *model.Request) (float64, error) {
 	var cost *float64
 	if m.Price != nil {
 		if cost = new(0.0); r.Caps.Cost != nil && *m.Price != (Price{}) {
 			request.MaxTokens = cmp.Or(request.MaxTokens, cappedReply)
-			*cost = m.Price.Of(len(value.JSON(request))+wrapperTokens, request.MaxTokens)
+			*cost = m.Price.Of(surcharged(len(value.JSON(request))+wrapperTokens), request.MaxTokens)
 		}
 	}
-	for r.Err(ctx) == nil {
-		// What is set aside for requests in flight mostly comes back, so a refusal is final only if there were none.
-		r.reserving.Lock()
+	// What is set aside for requests in flight mostly comes back, so a refusal is final only if there were none. First
+	// tries go side by side and share a commit. Only a request that then tries alone can count the others.
+	for turn, alone := r.reserving.RLocker(), false; r.Err(ctx) == nil; turn, alone = &r.reserving, true {
+		turn.Lock()
 		others := r.inFlight.Load()
-		granted, err := r.run.Reserve(ctx, r.Caps, cost)
+		granted, paused, err := r.book(ctx, name, cost)
 		if granted {
 			r.inFlight.Add(1)
 		}
-		r.reserving.Unlock()
+		turn.Unlock()
 		if granted {
 			return *cmp.Or(cost, new(0.0)), nil
 		} else if err != nil {
 			return 0, r.halt(err)
+		} else if paused > 0 {
+			time.Sleep(min(paused, 200*time.Millisecond))
+			continue
 		}
 		switch used, err := r.run.Usage(ctx); {
 		case err != nil:
@@ -63,10 +75,23 @@ func (r *Runner) reserve(ctx context.Context, m *Model, request *model.Request) 
 			return 0, r.halt(&OverBudget{fmt.Sprintf("the run has reached its cap on calls, %d; raise --max-calls to go on", *r.Caps.Calls)})
 		case used.Cost == nil:
 			return 0, r.halt(&OverBudget{"this run has already made calls of unknown price, so --max-cost cannot be kept; start anew with --fresh"})
-		case others == 0 && (r.Elsewhere == nil || !r.Elsewhere(ctx)):
+		case !alone:
+			continue
+		case others == 0 && !alone:
+			alone = !r.Elsewhere(ctx)
+		case others == 0:
 			return 0, r.halt(&OverBudget{fmt.Sprintf("the run has spent $%.4f and the next call could cost $%.4f; raise --max-cost, or lower --max-tokens, to go on", *used.Cost, *cost)})
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
 	return 0, r.Err(ctx)
+}
+
+// book asks the ledger, and among several processes also whether one of them has been told to leave the model alone.
+func (r *Runner) book(ctx context.Context, name string, cost *float64) (granted bool, paused time.Duration, err error) {
+	if r.Elsewhere == nil {
+		granted, err = r.run.Reserve(ctx, r.Caps, cost)
+		return granted, 0, err
+	}
+	return r.run.ReserveOn(context.WithoutCancel(ctx), name, r.Caps, cost)
 }

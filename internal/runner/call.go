@@ -91,6 +91,11 @@ func (r *Runner) call(ctx context.Context, name, key string, request model.Reque
 		case stopRun:
 			return nil, r.halt(&Stop{Cause: err})
 		}
+		if r.Elsewhere != nil && failure.Failure != model.Adapted && (failure.Failure == model.RateLimited || failure.RetryAfter > 0) {
+			if err := r.run.Pause(ctx, name, retry.after); err != nil {
+				return nil, r.halt(err)
+			}
+		}
 	}
 }
 
@@ -125,7 +130,7 @@ func (r *Runner) Spend(ctx context.Context, send model.Model) error {
 // send makes one request, within the budget.
 func (r *Runner) send(ctx context.Context, m *Model, name, key string, request model.Request) (*model.Reply, error) {
 	asked := request.MaxTokens
-	reserved, err := r.reserve(ctx, m, &request)
+	reserved, err := r.reserve(ctx, m, name, &request)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +151,7 @@ func (r *Runner) send(ctx context.Context, m *Model, name, key string, request m
 	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Status >= 300 {
 		unspent = reserved
 	} else if err == nil && m.Price != nil {
-		unspent = reserved - m.Price.Of(reply.InputTokens, reply.OutputTokens)
+		unspent = reserved - m.Price.charge(reply)
 	}
 	if err := r.run.Settle(ctx, unspent, key, reply); err != nil {
 		return nil, r.halt(err)

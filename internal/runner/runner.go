@@ -38,7 +38,8 @@ type Config struct {
 	Play func(context.Context, engine.Spec, engine.Cast) (*trace.Trace, error)
 	// Delegate, if set, has another process make each call that the store cannot answer, and store it unless it is a probe.
 	Delegate func(ctx context.Context, name string, request model.Request, probe bool) (*model.Reply, error)
-	// Elsewhere, if set, reports whether other processes may yet return some of what they have set aside for the run.
+	// Elsewhere is set if other processes work on the run too, and a rate limit then pauses them all. It reports
+	// whether they may yet return some of what they have set aside.
 	Elsewhere func(context.Context) bool
 }
 
@@ -59,7 +60,7 @@ type Runner struct {
 	stop    context.CancelCauseFunc
 
 	inFlight, finished, reused, reusedCalls atomic.Int64
-	reserving                               sync.Mutex
+	reserving                               sync.RWMutex
 	noted                                   sync.Map
 }
 
