@@ -73,16 +73,18 @@ func TestReadersAndWritersDoNotWaitForEachOther(t *testing.T) {
 }
 
 func TestAnEpisodeThatIsPlayedAgainChangesInEveryRunThatHasIt(t *testing.T) {
-	ctx := t.Context()
-	s := must(Open(ctx, filepath.Join(t.TempDir(), "store.db")))
-	defer s.Close()
-	first, second := must(s.Begin(ctx, "first", "audit", "team", false)), must(s.Begin(ctx, "second", "score", "team", false))
-	must(0, first.SaveEpisode(ctx, "episode", "basis", false, nil, &trace.Trace{End: trace.EndError}))
-	must(second.Adopt(ctx, first.ID, "episode"))
-	for _, end := range []string{trace.EndError, trace.EndAnswer} {
-		if rows := must(s.List(ctx, second.ID, Filter{}, Cursor{}, 9)); len(rows) != 1 || rows[0].End != end {
-			t.Errorf("got %+v, want %s", rows, end)
+	onBoth(t, func(t *testing.T, location string) {
+		ctx := t.Context()
+		s := must(Open(ctx, location))
+		defer s.Close()
+		first, second := must(s.Begin(ctx, "first", "audit", "team", false)), must(s.Begin(ctx, "second", "score", "team", false))
+		must(0, first.SaveEpisode(ctx, "episode", "basis", false, nil, &trace.Trace{End: trace.EndError}))
+		must(second.Adopt(ctx, first.ID, "episode"))
+		for _, end := range []string{trace.EndError, trace.EndAnswer} {
+			if rows := must(s.List(ctx, second.ID, Filter{}, Cursor{}, 9)); len(rows) != 1 || rows[0].End != end {
+				t.Errorf("got %+v, want %s", rows, end)
+			}
+			must(0, first.SaveEpisode(ctx, "episode", "basis", true, nil, &trace.Trace{End: trace.EndAnswer}))
 		}
-		must(0, first.SaveEpisode(ctx, "episode", "basis", true, nil, &trace.Trace{End: trace.EndAnswer}))
-	}
+	})
 }

@@ -42,9 +42,11 @@ func redact(location string) (string, error) {
 	if err != nil {
 		return "", badURL()
 	}
-	for name := range options {
+	for name, values := range options {
 		if strings.Contains(strings.ToLower(name), "password") {
 			options.Del(name)
+		} else if values[0] == "" && !strings.Contains(u.RawQuery, name+"=") {
+			return "", badURL() // perhaps the rest of a password with & in it
 		}
 	}
 	u.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
