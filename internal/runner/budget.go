@@ -50,6 +50,7 @@ func (r *Runner) reserve(ctx context.Context, m *Model, name string, request *mo
 			*cost = m.Price.Of(surcharged(len(value.JSON(request))+wrapperTokens), request.MaxTokens)
 		}
 	}
+	quiet := r.Elsewhere == nil // no other process has anything to give back
 	// What is set aside for requests in flight mostly comes back, so a refusal is final only if there were none. First
 	// tries go side by side and share a commit. Only a request that then tries alone can count the others.
 	for turn, alone := r.reserving.RLocker(), false; r.Err(ctx) == nil; turn, alone = &r.reserving, true {
@@ -77,8 +78,8 @@ func (r *Runner) reserve(ctx context.Context, m *Model, name string, request *mo
 			return 0, r.halt(&OverBudget{"this run has already made calls of unknown price, so --max-cost cannot be kept; start anew with --fresh"})
 		case !alone:
 			continue
-		case others == 0 && !alone:
-			alone = !r.Elsewhere(ctx)
+		case others == 0 && !quiet:
+			quiet = !r.Elsewhere(ctx)
 		case others == 0:
 			return 0, r.halt(&OverBudget{fmt.Sprintf("the run has spent $%.4f and the next call could cost $%.4f; raise --max-cost, or lower --max-tokens, to go on", *used.Cost, *cost)})
 		}
