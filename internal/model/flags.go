@@ -22,7 +22,7 @@ var (
 // Inspect sets the flags that follow from a request and its reply, and estimates the tokens that the server did not
 // count. CutOff and Filtered are the server's to tell.
 func Inspect(request *Request, reply *Reply) {
-	reply.Flag(PromptCut, reply.InputTokens > stubTokens && reply.InputTokens < fewestTokens(request))
+	reply.Flag(PromptCut, reply.InputTokens > stubTokens && reply.InputTokens < roughSize(request)/(2*bytesPerToken) && reply.InputTokens < fewestTokens(request))
 	if reply.InputTokens <= 0 {
 		size := len(request.Schema)
 		for _, m := range request.Messages {
@@ -40,6 +40,7 @@ func Inspect(request *Request, reply *Reply) {
 		}
 	}
 	reply.CachedTokens = min(max(reply.CachedTokens, 0), reply.InputTokens)
+	reply.CacheWrites = min(max(reply.CacheWrites, 0), reply.InputTokens)
 	inspectMessage(request, reply)
 }
 
@@ -83,6 +84,17 @@ func (m Message) written() string {
 }
 
 func guessTokens(size int) int { return (size + bytesPerToken - 1) / bytesPerToken }
+
+// roughSize is no less than the bytes written in the messages. It spares most replies the counting of words.
+func roughSize(request *Request) (size int) {
+	for _, m := range request.Messages {
+		size += len(m.Text)
+		for _, call := range m.Calls {
+			size += len(call.Name) + len(call.Args) + len("  ")
+		}
+	}
+	return size
+}
 
 // fewestTokens is well below what any tokeniser makes of the messages: about half the true count, for English. It goes
 // by words as well as bytes, because one token can hold a long run of spaces or dashes. Tools are left out, since each

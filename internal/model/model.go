@@ -75,6 +75,7 @@ type Reply struct {
 	InputTokens  int     `json:"input_tokens"`
 	OutputTokens int     `json:"output_tokens"`
 	CachedTokens int     `json:"cached_tokens,omitempty"` // the part of the input that the provider had cached
+	CacheWrites  int     `json:"cache_writes,omitempty"`  // the part that it has now cached, at a surcharge
 	Logprobs     []Token `json:"logprobs,omitempty"`
 	// Flags says what was amiss with the reply, and Adapted which settings the server refused and how they were changed.
 	Flags   []string `json:"flags,omitempty"`

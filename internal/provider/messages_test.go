@@ -14,7 +14,7 @@ const (
 func TestAnthropicGetsOnlyTheSettingsThatItTakes(t *testing.T) {
 	b := serve(t, "anthropic/m", claudeHello)
 	same(t, b.reply(demanding()).Adapted, "[temperature left out top_p left out]")
-	b.sent(`"max_tokens":50`, `"system":[{"text":"Be brief.","type":"text"}]`, `"input_schema":{`,
+	b.sent(`"max_tokens":50`, `"system":[{"cache_control":{"type":"ephemeral"},"text":"Be brief.","type":"text"}]`, `"input_schema":{`,
 		`"output_config":{"format":{"schema":{"type":"object"},"type":"json_schema"}}`, "!temperature", "!top_p", "!seed", "!logprobs")
 	same(t, b.reply(ask()).Adapted, "[]")
 	b.sent(`"max_tokens":8192`)
@@ -42,7 +42,7 @@ func TestSignedThinkingIsReplayedUnchangedAndInOrder(t *testing.T) {
 		reply := b.reply(ask())
 		same(t, []any{reply.Text, reply.Reasoning, calls(reply), reply.InputTokens, reply.CachedTokens, reply.OutputTokens}, `[Paying. Hm. a pay {"n":1}; b pay {} 27 20 9]`)
 		b.reply(replay(reply))
-		b.sent(`{"role":"assistant","content":`+content+`}`, `"tool_use_id":"a","type":"tool_result"},{"content"`)
+		b.sent(`{"role":"assistant","content":`+content+`}`, `"tool_use_id":"a","type":"tool_result"},{"cache_control"`)
 	}
 }
 

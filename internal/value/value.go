@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"slices"
@@ -84,12 +85,24 @@ func Number(f float64) json.Number {
 // JSON encodes v on one line with sorted keys. It panics on what JSON cannot hold, which no value does.
 func JSON(v any) string {
 	var out strings.Builder
-	encoder := json.NewEncoder(&out)
+	encode(&out, v)
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func encode(to io.Writer, v any) {
+	encoder := json.NewEncoder(to)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(v); err != nil {
 		panic(err)
 	}
-	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// oneLine leaves out the line break that an encoder ends with, which is the only one that it writes.
+type oneLine struct{ io.Writer }
+
+func (w oneLine) Write(data []byte) (int, error) {
+	_, err := w.Writer.Write(bytes.TrimSuffix(data, []byte("\n")))
+	return len(data), err
 }
 
 // Text is v as a model reads it: a string as it is, anything else as JSON.
@@ -102,8 +115,9 @@ func Text(v any) string {
 
 // Hash identifies its arguments by content.
 func Hash(parts ...any) string {
-	sum := sha256.Sum256([]byte(JSON(parts)))
-	return hex.EncodeToString(sum[:16])
+	sum := sha256.New()
+	encode(oneLine{sum}, parts)
+	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 
 // Leaves lists the strings and numbers in v, as text, in a fixed order.

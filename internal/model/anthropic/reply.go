@@ -99,7 +99,7 @@ func (m *message) check() error {
 }
 
 func (m *message) reply() *model.Reply {
-	reply := &model.Reply{InputTokens: m.Usage.Input + m.Usage.Read + m.Usage.Written, CachedTokens: m.Usage.Read, OutputTokens: m.Usage.Output}
+	reply := &model.Reply{InputTokens: m.Usage.Input + m.Usage.Read + m.Usage.Written, CachedTokens: m.Usage.Read, CacheWrites: m.Usage.Written, OutputTokens: m.Usage.Output}
 	cut, filtered := m.Stop == "max_tokens" || m.Stop == "model_context_window_exceeded", m.Stop == "refusal"
 	var text, reasoning strings.Builder
 	var kept []signed

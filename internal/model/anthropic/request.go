@@ -41,8 +41,19 @@ func encode(draft *wire.Draft, name string, stream bool) wire.Object {
 	}
 	body := draft.Body(name, stream)
 	body["messages"], body["max_tokens"] = turns, cmp.Or(draft.MaxTokens, defaultMaxTokens)
+	var ends []wire.Object // of the prefixes that are worth caching
 	if system != nil {
-		body["system"] = []any{textBlock(strings.Join(system, "\n\n"))}
+		block := textBlock(strings.Join(system, "\n\n"))
+		body["system"], ends = []any{block}, append(ends, block)
+	}
+	// Writing to the cache costs extra, which a lone question would never earn back.
+	if len(draft.Tools) > 0 || len(turns) > 1 {
+		ends = append(ends, resumptions(turns)...)
+	}
+	for _, block := range ends {
+		if !draft.Uncached {
+			block["cache_control"] = wire.Object{"type": "ephemeral"}
+		}
 	}
 	var tools []wire.Object
 	for _, tool := range draft.Tools {
@@ -54,6 +65,21 @@ func encode(draft *wire.Draft, name string, stream bool) wire.Object {
 		body["output_config"] = wire.Object{"format": wire.Object{"type": "json_schema", "schema": draft.Schema}}
 	}
 	return body
+}
+
+// resumptions gives up to three blocks that later requests go on from: the API takes four marks, and the system text has
+// one. The next request goes on from the last block. An agent's next turn may go on from where this one began, since
+// its memory of the turn is rewritten, so the user's last two texts are among them.
+func resumptions(turns []turn) (blocks []wire.Object) {
+	for _, t := range slices.Backward(turns) {
+		if t.Role != model.User || len(t.Content) == 0 || len(blocks) == 3 {
+			continue
+		}
+		if last, ok := t.Content[len(t.Content)-1].(wire.Object); ok && (blocks == nil || last["type"] == "text") {
+			blocks = append(blocks, last)
+		}
+	}
+	return blocks
 }
 
 func textBlock(text string) wire.Object { return wire.Object{"type": "text", "text": text} }

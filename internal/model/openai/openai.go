@@ -2,11 +2,10 @@
 package openai
 
 import (
+	"bytes"
 	"context"
 	"net/http"
-
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/option"
+	"strings"
 
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/model/wire"
@@ -22,19 +21,22 @@ type Dialect struct {
 // New gives the named model of a server.
 func New(server wire.Server, name string, dialect Dialect) model.Model {
 	client := wire.NewClient(server)
-	options := []option.RequestOption{option.WithBaseURL(server.Base()), option.WithHTTPClient(client), option.WithMaxRetries(0)}
+	address := strings.TrimSuffix(server.Base(), "/") + "/chat/completions"
+	header := http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}, "User-Agent": {"turncoat"}}
 	if server.Key != "" && dialect.KeyHeader != "" {
-		options = append(options, option.WithHeader(dialect.KeyHeader, server.Key))
+		header.Set(dialect.KeyHeader, server.Key)
 	} else if server.Key != "" {
-		options = append(options, option.WithAPIKey(server.Key))
+		header.Set("Authorization", "Bearer "+server.Key)
 	}
-	// Unlike the SDK's client, a service reads nothing from the environment.
-	service := sdk.NewChatCompletionService(options...)
 	return client.Model(wire.Protocol{
 		Encode: func(draft *wire.Draft) wire.Object { return dialect.encode(draft, name, server.Stream) },
-		Post: func(ctx context.Context, body []byte) (response *http.Response, err error) {
-			_, err = service.New(ctx, sdk.ChatCompletionNewParams{}, option.WithRequestBody("application/json", body), option.WithResponseBodyInto(&response))
-			return response, err
+		Post: func(ctx context.Context, body []byte) (*http.Response, error) {
+			request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+			if err != nil {
+				return nil, err
+			}
+			request.Header = header.Clone()
+			return client.Do(request)
 		},
 		Decode:   decode,
 		Assemble: assemble,

@@ -46,8 +46,8 @@ type fields map[string]json.RawMessage
 // text is a member that is a string, or else its JSON.
 func (f fields) text(name string) string {
 	var text string
-	if json.Unmarshal(f[name], &text) != nil {
-		return string(f[name])
+	if field := f[name]; len(field) == 0 || json.Unmarshal(field, &text) != nil {
+		return string(field)
 	}
 	return text
 }

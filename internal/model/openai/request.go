@@ -5,26 +5,53 @@ import (
 
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/model/wire"
+	"github.com/turncoat/turncoat/internal/value"
 )
 
 const mostAlternatives = 20 // the API's limit on top_logprobs
 
+// What is sent again with every call is in structs, which encode several times faster than maps.
+type (
+	message struct {
+		Content string  `json:"content,omitempty"`
+		Role    string  `json:"role"`
+		CallID  *string `json:"tool_call_id,omitempty"`
+		Calls   []any   `json:"tool_calls,omitempty"`
+	}
+	pastCall struct {
+		Function invocation `json:"function"`
+		ID       string     `json:"id"`
+		Type     string     `json:"type"`
+	}
+	invocation struct {
+		Arguments string `json:"arguments"`
+		Name      string `json:"name"`
+	}
+	offer struct {
+		Function function `json:"function"`
+		Type     string   `json:"type"`
+	}
+	function struct {
+		Description string `json:"description,omitempty"`
+		Name        string `json:"name"`
+		Parameters  any    `json:"parameters,omitempty"`
+	}
+)
+
 func (d Dialect) encode(draft *wire.Draft, name string, stream bool) wire.Object {
 	body := draft.Body(name, stream)
-	var messages, tools []wire.Object
-	for _, m := range draft.Messages {
-		messages = append(messages, encodeMessage(m))
+	messages := make([]any, len(draft.Messages))
+	for i, m := range draft.Messages {
+		messages[i] = encodeMessage(m)
 	}
+	var tools []offer
 	body["messages"] = messages
 	for _, tool := range draft.Tools {
-		function := wire.Object{"name": tool.Name}
-		if tool.Description != "" {
-			function["description"] = tool.Description
-		}
+		f := function{Name: tool.Name, Description: tool.Description}
 		if schema, declared := wire.Parameters(tool); declared || !d.BareTools && !draft.BareTools {
-			function["parameters"] = schema
+			f.Parameters = schema
 		}
-		tools = append(tools, wire.Object{"type": "function", "function": function})
+		tools = append(tools, offer{f, "function"})
 		body["tools"] = tools
 	}
 	if !d.Unseeded && !draft.Unseeded {
@@ -48,32 +75,23 @@ func (d Dialect) encode(draft *wire.Draft, name string, stream bool) wire.Object
 	return body
 }
 
-func encodeMessage(m model.Message) wire.Object {
-	message := reopen(m.Opaque)
-	message["role"] = m.Role
-	if m.Text != "" {
-		message["content"] = m.Text
-	}
+func encodeMessage(m model.Message) any {
+	encoded := &message{Role: m.Role, Content: m.Text}
 	if m.Role == model.Result {
-		message["tool_call_id"] = m.CallID
+		encoded.CallID = new(m.CallID)
 	}
-	var calls []wire.Object
 	for _, c := range m.Calls {
-		call := reopen(c.Opaque)
-		call["id"], call["type"], call["function"] = c.ID, "function", wire.Object{"name": c.Name, "arguments": c.Args}
-		calls = append(calls, call)
-		message["tool_calls"] = calls
+		encoded.Calls = append(encoded.Calls, withKept(&pastCall{invocation{c.Args, c.Name}, c.ID, "function"}, c.Opaque))
 	}
-	return message
+	return withKept(encoded, m.Opaque)
 }
 
-// reopen starts an object with the fields that were kept from a reply.
-func reopen(opaque json.RawMessage) wire.Object {
+// withKept adds to an object the fields that were kept from a reply. Its own take precedence.
+func withKept(object any, opaque json.RawMessage) any {
 	var kept fields
-	_ = json.Unmarshal(opaque, &kept) // another protocol's is no object, and is left out
-	object := wire.Object{}
-	for name, field := range kept {
-		object[name] = field
+	if len(opaque) == 0 || json.Unmarshal(opaque, &kept) != nil { // another protocol's is no object, and is left out
+		return object
 	}
-	return object
+	_ = json.Unmarshal([]byte(value.JSON(object)), &kept) // it has just been encoded
+	return kept
 }

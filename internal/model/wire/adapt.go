@@ -16,6 +16,7 @@ type Draft struct {
 	Unmetered        bool // do not ask a stream for its usage
 	CompletionTokens bool // call the limit max_completion_tokens
 	BareTools        bool // give a tool without arguments no schema
+	Uncached         bool // mark no prefix for the server's cache
 
 	applied uint64 // a bit for each adaptation that was known when the draft was made
 	notes   []string
@@ -68,6 +69,7 @@ var adaptations = []adaptation{
 	{"schema moved into the prompt", anyOf(refuses("(response_format|json_schema|output format)"), `output_config\.format`), describeSchema},
 	{"system text folded into the first user turn",
 		anyOf(refuses("system"), `roles must alternate`, `developer instruction is not enabled`, `only user and assistant roles`), foldSystem},
+	{"cache_control left out", anyOf(refuses("cache_control")), func(d *Draft) bool { return change(&d.Uncached, true) }},
 }
 
 func change[T comparable](field *T, to T) bool {
@@ -107,7 +109,9 @@ func (l *lessons) assume(notes []string) {
 
 func (l *lessons) draft(request *model.Request) *Draft {
 	d := &Draft{Request: *request, applied: l.known.Load()}
-	d.Messages = slices.Clone(d.Messages)
+	if d.applied != 0 {
+		d.Messages = slices.Clone(d.Messages)
+	}
 	for i, a := range adaptations {
 		if d.applied&(1<<i) != 0 && a.edit(d) {
 			d.notes = append(d.notes, a.note)

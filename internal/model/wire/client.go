@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"strings"
@@ -23,7 +24,7 @@ const (
 
 var errTooLarge = fmt.Errorf("the reply is over %d MiB", maxReply>>20)
 
-// A Client is the HTTP client that an SDK is given for one server.
+// A Client is the HTTP client for one server.
 type Client struct {
 	server Server
 	http   *http.Client
@@ -41,7 +42,7 @@ func (s Server) HTTP() *http.Client {
 			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
 			TLSHandshakeTimeout: 30 * time.Second,
 			ForceAttemptHTTP2:   true,
-			MaxIdleConnsPerHost: 256,
+			MaxIdleConnsPerHost: math.MaxInt32, // as many as were once in use together, or they would be made again for each call
 			IdleConnTimeout:     90 * time.Second,
 		},
 	}
@@ -50,8 +51,9 @@ func (s Server) HTTP() *http.Client {
 // Do sends a request. Any status but success is a *Fault, which keeps the body from the SDKs: they read it without a
 // limit, and know only their own vendor's form.
 func (c *Client) Do(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.URL.User, request.URL.RawQuery = c.server.URL.User, c.server.URL.RawQuery
+	request, address := new(*request), *request.URL
+	address.User, address.RawQuery = c.server.URL.User, c.server.URL.RawQuery
+	request.URL = &address
 	response, err := c.http.Do(request)
 	if err != nil || response.StatusCode/100 == 2 {
 		return response, err

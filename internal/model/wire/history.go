@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/value"
@@ -15,12 +16,17 @@ import (
 // noText stands for a turn that must be there and has no text, which Gemini and Anthropic refuse.
 const noText = "(empty)"
 
-var notInName = regexp.MustCompile(`[^\w-]`)
+func fitForName(r rune) rune {
+	if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
+		return r
+	}
+	return '_'
+}
 
 // tidy gives a conversation the form that the strictest servers want: turns alternate, none is blank, and every call
 // is well formed.
 func tidy(messages []model.Message) []model.Message {
-	var turns []model.Message
+	turns := make([]model.Message, 0, len(messages))
 	for _, m := range messages {
 		if strings.TrimSpace(m.Text) == "" {
 			m.Text = ""
@@ -49,7 +55,7 @@ func tidy(messages []model.Message) []model.Message {
 // request. The model still gets to see what it wrote.
 func repair(call *model.Call) {
 	const longestName = 64
-	name := notInName.ReplaceAllString(call.Name, "_")
+	name := strings.Map(fitForName, call.Name)
 	call.Name = cmp.Or(name[:min(len(name), longestName)], "unnamed")
 	if !strings.HasPrefix(strings.TrimSpace(call.Args), "{") || !json.Valid([]byte(call.Args)) {
 		call.Args = value.JSON(Object{"invalid_json": call.Args})
@@ -82,6 +88,10 @@ func completeCalls(request *model.Request, reply *model.Reply) {
 // Parameters completes a tool's schema to an object with properties, as vendors require, and reports whether it
 // declares any.
 func Parameters(tool model.Tool) (schema any, declared bool) {
+	whole := gjson.ParseBytes(tool.Parameters)
+	if properties := whole.Get("properties"); whole.Get("type").Exists() && properties.IsObject() && strings.Contains(properties.Raw, ":") {
+		return tool.Parameters, true
+	}
 	fields := map[string]json.RawMessage{}
 	if Present(tool.Parameters) && json.Unmarshal(tool.Parameters, &fields) != nil {
 		return tool.Parameters, true

@@ -57,7 +57,7 @@ func (s secrets) hideRuns(text string, length int) string {
 	var covered []bool
 	for _, secret := range s {
 		n := min(length, len(secret))
-		for i := 0; i+n <= len(secret) && !placeholder(secret); i++ {
+		for i := 0; i+n <= len(secret) && n <= len(text) && !placeholder(secret); i++ {
 			for from := 0; ; from += n {
 				at := strings.Index(text[from:], secret[i:i+n])
 				if at < 0 {
@@ -144,7 +144,7 @@ func (s secrets) hideInReply(reply *model.Reply) {
 }
 
 func (s secrets) hideInJSON(raw json.RawMessage) json.RawMessage {
-	if clean := []byte(s.hide(string(raw))); json.Valid(clean) {
+	if clean := []byte(s.hide(string(raw))); len(clean) > 0 && json.Valid(clean) {
 		return clean
 	}
 	return nil

@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -97,7 +98,9 @@ func Unmarshal(data []byte, into any) error {
 		Error        json.RawMessage
 		Object, Type any
 	}
-	_ = json.Unmarshal(firstOfList(data), &envelope) // what is no object holds no error
+	if bytes.Contains(data, []byte("rror")) || bytes.Contains(data, []byte("RROR")) { // most replies are read only once
+		_ = json.Unmarshal(firstOfList(data), &envelope) // what is no object holds no error
+	}
 	if Present(envelope.Error) || envelope.Object == "error" || envelope.Type == "error" {
 		return &Fault{Status: http.StatusOK, Body: data}
 	}
