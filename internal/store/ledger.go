@@ -99,5 +99,8 @@ func (r *Run) Settle(ctx context.Context, unspent float64, key string, reply *mo
 
 // Reply gives the stored reply to a call, or nil.
 func (r *Run) Reply(ctx context.Context, key string) (*model.Reply, error) {
+	if r.store.pool == nil && ctx.Err() == nil {
+		ctx = context.WithoutCancel(ctx) // watching for the end would take two goroutines, and longer than the query
+	}
 	return load[model.Reply](ctx, r.store, "SELECT reply FROM calls WHERE key = $1", r.salt+key)
 }

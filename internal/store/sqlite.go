@@ -94,8 +94,9 @@ CREATE TABLE blobs (
 `}
 
 func openSQLite(ctx context.Context, path string) (*Store, error) {
-	// With a write-ahead log, a commit survives the process without waiting for the disk.
-	s, err := connect(path, "_txlock=immediate&_pragma=synchronous(normal)")
+	// With a write-ahead log, a commit survives the process without waiting for the disk. Folding the log into the
+	// file does wait, and holds up every episode, so the log may grow to 32 MiB first.
+	s, err := connect(path, "_txlock=immediate&_pragma=synchronous(normal)&_pragma=wal_autocheckpoint(8192)&_pragma=cache_size(-16384)")
 	if err != nil {
 		return nil, err
 	}
@@ -132,8 +133,7 @@ func connect(path, options string) (*Store, error) {
 		return nil, err
 	}
 	source := url.URL{Scheme: "file", Path: filepath.ToSlash(absolute), OmitHost: true, RawQuery: "_pragma=busy_timeout(30000)&" + options}
-	db, err := sql.Open("sqlite", source.String())
-	return &Store{db: db, path: path}, err
+	return &Store{db: sql.OpenDB(preparer{source.String()}), path: path, writes: queue{turn: make(chan struct{}, 1)}}, nil
 }
 
 func (s *Store) prepare(ctx context.Context) error {

@@ -17,9 +17,10 @@ import (
 
 // A Store is safe for concurrent use, by several processes too.
 type Store struct {
-	db   *sql.DB
-	path string        // fit to be shown
-	pool *pgxpool.Pool // nil for SQLite
+	db     *sql.DB
+	path   string        // fit to be shown
+	pool   *pgxpool.Pool // nil for SQLite
+	writes queue         // for SQLite
 	outage
 }
 
@@ -87,7 +88,7 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 	if s.pool != nil {
 		return s.writeOnce(ctx, change)
 	}
-	return s.explain(s.transact(ctx, change))
+	return s.explain(s.writeTogether(ctx, change))
 }
 
 func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error {

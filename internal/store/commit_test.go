@@ -1,0 +1,26 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"path/filepath"
+	"testing"
+)
+
+func TestAWriteThatFailsTakesNoOtherWithIt(t *testing.T) {
+	s, run := begin(t, filepath.Join(t.TempDir(), "store.db"))
+	var batch []*queued
+	refusal := errors.New("refused")
+	outcomes := []error{nil, refusal, nil}
+	for _, outcome := range outcomes {
+		batch = append(batch, &queued{func(tx *sql.Tx) error {
+			must(tx.Exec("UPDATE runs SET calls = calls + 1"))
+			return outcome
+		}, make(chan error, 1)})
+	}
+	s.commit(t.Context(), batch)
+	for i, write := range batch {
+		equal(t, "outcome", <-write.done, outcomes[i])
+	}
+	equal(t, "calls", must(run.Usage(t.Context())).Calls, 2)
+}
