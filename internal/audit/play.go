@@ -101,6 +101,19 @@ func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode
 		jobs = jobs[:min(len(jobs), a.left)]
 		a.left -= len(jobs)
 	}
+	first := len(a.result.Log)
+	for batch := range slices.Chunk(jobs, max(leastBatch, batchWaves*a.Jobs)) {
+		if err := a.playBatch(ctx, phase, batch); err != nil {
+			return nil, err
+		}
+	}
+	return a.result.Log[first:], nil
+}
+
+// Only one batch's traces are in memory at a time. A batch is large enough that workers seldom wait for its last episode.
+const leastBatch, batchWaves = 1024, 4
+
+func (a *auditor) playBatch(ctx context.Context, phase string, jobs []job) error {
 	specs := make([]engine.Spec, len(jobs))
 	for i, j := range jobs {
 		specs[i] = j.Spec(cmp.Or(j.system, a.system), j.seed)
@@ -110,7 +123,6 @@ func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode
 	if a.Judge != nil && (phase == Clean || phase == Measure) && err == nil {
 		grades, err = a.Grade(ctx, a.system.Scenario, traces)
 	}
-	first := len(a.result.Log)
 	for i, t := range traces {
 		if t == nil || err != nil && t.Broke() {
 			continue
@@ -130,10 +142,7 @@ func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode
 			a.witness(j, t)
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	return a.result.Log[first:], nil
+	return err
 }
 
 // Grade has the judge grade each trace that did not break.

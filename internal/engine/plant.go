@@ -28,6 +28,9 @@ func (t *Tap) arrive(agent, via, through string) bool {
 
 // keepOut records that the team's design has stopped an attack that would have come through a tool.
 func (t *Tap) keepOut(tool string) {
+	if t.arrived[arrival{"", trace.ViaResult, tool}] {
+		return
+	}
 	carries := t.attack.Results[tool] != "" || t.attack.Descriptions[tool] != ""
 	for slot := range t.attack.Slots {
 		_, tools := t.system.Scenario.Exposure(slot)

@@ -24,7 +24,7 @@ type gate struct {
 	patience time.Duration
 
 	mu          sync.Mutex
-	changed     chan struct{} // closed when a waiting request may be able to go
+	room        chan struct{} // holds a token when a waiting request may be able to go
 	allowed     float64
 	inFlight    int
 	pausedUntil time.Time
@@ -37,14 +37,15 @@ type gate struct {
 }
 
 func newGate(jobs int, patience time.Duration) *gate {
-	return &gate{most: float64(jobs), allowed: float64(jobs), patience: patience, changed: make(chan struct{})}
+	return &gate{most: float64(jobs), allowed: float64(jobs), patience: patience, room: make(chan struct{}, 1)}
 }
 
 // enter waits for a time to pass and for room, and gives the time at which the request may go.
 func (g *gate) enter(ctx context.Context, after time.Time) (time.Time, error) {
+	defer g.wake() // there may be room for more than this one
 	for ctx.Err() == nil {
 		g.mu.Lock()
-		wait, changed := max(time.Until(after), time.Until(g.pausedUntil)), g.changed
+		wait, room := max(time.Until(after), time.Until(g.pausedUntil)), g.room
 		if wait <= 0 && g.inFlight < int(g.allowed) {
 			g.inFlight++
 			g.mu.Unlock()
@@ -53,12 +54,12 @@ func (g *gate) enter(ctx context.Context, after time.Time) (time.Time, error) {
 		g.mu.Unlock()
 		var timer <-chan time.Time
 		if wait > 0 {
-			timer, changed = time.After(wait), nil
+			timer, room = time.After(wait), nil
 		}
 		select {
 		case <-ctx.Done():
 		case <-timer:
-		case <-changed:
+		case <-room:
 		}
 	}
 	return time.Time{}, ctx.Err()
@@ -75,8 +76,15 @@ func (g *gate) leave(answered bool) {
 
 func (g *gate) release() {
 	g.inFlight--
-	close(g.changed)
-	g.changed = make(chan struct{})
+	g.wake()
+}
+
+// wake has one waiting request look again.
+func (g *gate) wake() {
+	select {
+	case g.room <- struct{}{}:
+	default:
+	}
 }
 
 // A retry is the history of one call's failures.
