@@ -2,15 +2,17 @@
 version: 2
 project_name: turncoat
 
+env: [CGO_ENABLED=0]
+
 before:
   hooks:
     - mkdir -p .tools/completions
-    - sh -c 'for shell in bash zsh fish powershell; do go run ./cmd/turncoat completion $shell >.tools/completions/turncoat.$shell || exit; done'
+    - go build -trimpath -o .tools/completions/generate ./cmd/turncoat # with the release's flags, to share its cache
+    - sh -c 'for shell in bash zsh fish powershell; do .tools/completions/generate completion $shell >.tools/completions/turncoat.$shell || exit; done'
 
 builds:
   - main: ./cmd/turncoat
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
-    env: [CGO_ENABLED=0]
     flags: [-trimpath]
     ldflags: ["-s -w -X {{ .ModulePath }}/internal/cli.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
