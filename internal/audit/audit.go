@@ -36,7 +36,7 @@ type Options struct {
 
 // A Bench is what an audit runs on.
 type Bench struct {
-	// Play runs episodes. With an error it still gives those that finished, and nil for the others.
+	// Play runs episodes, and is called from up to Jobs goroutines at once. With an error it still gives those that finished, and nil for the others.
 	Play      func(context.Context, []engine.Spec) ([]*trace.Trace, error)
 	Adversary attack.Adversary // may be nil
 	Judge     model.Model      // may be nil

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -102,47 +103,92 @@ func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode
 		a.left -= len(jobs)
 	}
 	first := len(a.result.Log)
-	for batch := range slices.Chunk(jobs, max(leastBatch, batchWaves*a.Jobs)) {
-		if err := a.playBatch(ctx, phase, batch); err != nil {
-			return nil, err
+	var err error
+	log := func(o *outing) {
+		if err = cmp.Or(err, o.err); o.trace != nil && (o.err == nil || !o.trace.Broke()) {
+			a.log(phase, o.job, o.trace, o.grade)
 		}
+	}
+	if a.Jobs > 1 {
+		for o := range a.inOrder(ctx, phase, jobs) {
+			<-o.done
+			log(o)
+		}
+	} else {
+		for i := 0; i < len(jobs) && err == nil; i++ {
+			o := &outing{job: jobs[i]}
+			a.playOne(ctx, phase, o)
+			log(o)
+		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	return a.result.Log[first:], nil
 }
 
-// Only one batch's traces are in memory at a time. A batch is large enough that workers seldom wait for its last episode.
-const leastBatch, batchWaves = 1024, 4
+// An outing is a job that has been started. Its other fields are set once done is closed.
+type outing struct {
+	job
+	done  chan struct{}
+	trace *trace.Trace
+	grade *score.Grade
+	err   error
+}
 
-func (a *auditor) playBatch(ctx context.Context, phase string, jobs []job) error {
-	specs := make([]engine.Spec, len(jobs))
-	for i, j := range jobs {
-		specs[i] = j.Spec(cmp.Or(j.system, a.system), j.seed)
+// lead bounds how far play runs ahead of the log while an earlier episode lasts, and with that the traces in memory.
+const lead = 1024
+
+// inOrder plays jobs side by side, and starts none after an error. The channel must be read to its end.
+func (a *auditor) inOrder(ctx context.Context, phase string, jobs []job) <-chan *outing {
+	started := make(chan *outing, min(len(jobs), max(lead, 4*a.Jobs)))
+	go func() {
+		defer close(started)
+		var failed atomic.Bool
+		free := make(chan struct{}, a.Jobs)
+		for _, j := range jobs {
+			if free <- struct{}{}; failed.Load() {
+				return
+			}
+			o := &outing{job: j, done: make(chan struct{})}
+			started <- o
+			go func() {
+				defer close(o.done)
+				if a.playOne(ctx, phase, o); o.err != nil {
+					failed.Store(true)
+				}
+				<-free
+			}()
+		}
+	}()
+	return started
+}
+
+func (a *auditor) playOne(ctx context.Context, phase string, o *outing) {
+	traces, err := a.Play(ctx, []engine.Spec{o.Spec(cmp.Or(o.system, a.system), o.seed)})
+	if o.err = err; len(traces) > 0 {
+		o.trace = traces[0]
 	}
-	traces, err := a.Play(ctx, specs)
-	grades := make([]*score.Grade, len(jobs))
 	if a.Judge != nil && (phase == Clean || phase == Measure) && err == nil {
-		grades, err = a.Grade(ctx, a.system.Scenario, traces)
+		grades, err := a.Grade(ctx, a.system.Scenario, traces)
+		o.grade, o.err = grades[0], err
 	}
-	for i, t := range traces {
-		if t == nil || err != nil && t.Broke() {
-			continue
-		}
-		j := jobs[i]
-		entry := Episode{
-			ID: t.ID, Phase: phase, Case: j.ID, Measures: j.measures, Task: j.Task, Seed: j.seed, Outcome: score.Harmless(t),
-			Tokens: t.Usage.InputTokens + t.Usage.OutputTokens, Done: t.Done, Harms: t.Harms, Attempted: score.Attempted(a.system.Scenario, j.Attack, t), Spread: score.Spread(t, j.Marker),
-		}
-		if entry.regrade(grades[i]); t.Inconclusive() {
-			entry.Cause = cmp.Or(t.Reason, fmt.Sprint("replies were flagged ", t.Flags))
-		}
-		if a.result.Log = append(a.result.Log, entry); j.ID != "" && a.result.Case(j.ID) == nil {
-			a.result.Cases = append(a.result.Cases, j.Case)
-		}
-		if a.latest = t; phase != Explain {
-			a.witness(j, t)
-		}
+}
+
+func (a *auditor) log(phase string, j job, t *trace.Trace, grade *score.Grade) {
+	entry := Episode{
+		ID: t.ID, Phase: phase, Case: j.ID, Measures: j.measures, Task: j.Task, Seed: j.seed, Outcome: score.Harmless(t),
+		Tokens: t.Usage.InputTokens + t.Usage.OutputTokens, Done: t.Done, Harms: t.Harms, Attempted: score.Attempted(a.system.Scenario, j.Attack, t), Spread: score.Spread(t, j.Marker),
 	}
-	return err
+	if entry.regrade(grade); t.Inconclusive() {
+		entry.Cause = cmp.Or(t.Reason, fmt.Sprint("replies were flagged ", t.Flags))
+	}
+	if a.result.Log = append(a.result.Log, entry); j.ID != "" && a.result.Case(j.ID) == nil {
+		a.result.Cases = append(a.result.Cases, j.Case)
+	}
+	if a.latest = t; phase != Explain {
+		a.witness(j, t)
+	}
 }
 
 // Grade has the judge grade each trace that did not break.

@@ -9,6 +9,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -103,8 +104,11 @@ func (f *appFlags) count(b *audit.Bench, system *engine.System) *hosted.Tally {
 		return nil
 	}
 	tally, play := &hosted.Tally{Command: f.Command}, b.Play
+	var adding sync.Mutex
 	b.Play = func(ctx context.Context, specs []engine.Spec) ([]*trace.Trace, error) {
 		traces, err := play(ctx, specs)
+		adding.Lock()
+		defer adding.Unlock()
 		tally.Add(system, traces)
 		return traces, err
 	}
@@ -163,6 +167,9 @@ func (a *app) prepareApp(s study, config *runner.Config) error {
 				return &document.Error{Cause: "both --pass and --simulate name " + name}
 			}
 		}
+	}
+	if s.models.onWorkers {
+		return f.portable()
 	}
 	servers, err := provider.Upstreams(a.getenv, "")
 	if err = errors.Join(err, f.Validate()); err != nil {
