@@ -31,7 +31,7 @@ func (c *calls) add(list json.RawMessage, streamed bool) error {
 	if err := json.Unmarshal(list, &pieces); err != nil {
 		return fmt.Errorf("the reply's tool calls are not a list of objects: %w", err)
 	}
-	if c.all == nil {
+	if c.all == nil && streamed {
 		c.byID, c.byIndex = map[string]*call{}, map[string]*call{}
 	}
 	for _, piece := range pieces {
@@ -45,7 +45,9 @@ func (c *calls) add(list json.RawMessage, streamed bool) error {
 		}
 		to.id, to.name, to.args = cmp.Or(to.id, id), cmp.Or(to.name, name), append(to.args, args...)
 		to.extra.keep(piece, "id", "index", "type", "function")
-		c.byID[id], c.byIndex[index], c.byIndex[""] = to, to, to
+		if streamed {
+			c.byID[id], c.byIndex[index], c.byIndex[""] = to, to, to
+		}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/model/wire"
@@ -45,8 +47,12 @@ type fields map[string]json.RawMessage
 
 // text is a member that is a string, or else its JSON.
 func (f fields) text(name string) string {
+	field := f[name]
+	if len(field) > 1 && field[0] == '"' && bytes.IndexByte(field, '\\') < 0 && utf8.Valid(field) {
+		return string(field[1 : len(field)-1])
+	}
 	var text string
-	if field := f[name]; len(field) == 0 || json.Unmarshal(field, &text) != nil {
+	if len(field) == 0 || json.Unmarshal(field, &text) != nil {
 		return string(field)
 	}
 	return text
