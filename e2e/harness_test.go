@@ -32,6 +32,7 @@ func Test(t *testing.T) {
 	}
 	t.Run("clients", func(t *testing.T) { testClients(t, setUp(t, bin, "clients")) })
 	t.Run("inspect", func(t *testing.T) { testInspect(t, bin) })
+	t.Run("cluster", func(t *testing.T) { testCluster(t, bin) })
 	t.Run("pages", func(t *testing.T) { testPages(t, bin) })
 }
 

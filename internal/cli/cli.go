@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -53,6 +54,10 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+	// The collector paces itself by the live heap, which in most runs is so small that it would never rest. This
+	// counts as live, but is never touched and so takes no memory itself.
+	ballast := make([]byte, 32<<20)
+	defer runtime.KeepAlive(ballast)
 	return Run(ctx, os.Args[1:], os.Stdout, os.Stderr, os.Getenv)
 }
 
@@ -102,7 +107,7 @@ func (a *app) command() *cobra.Command {
 	root.SetErr(a.stderr)
 	a.declare(root.PersistentFlags())
 	root.AddCommand(a.initCommand(), a.listCommand(), a.validateCommand(), a.schemaCommand(), a.checkCommand(), a.runCommand(), a.hardenCommand(), a.importCommand(), a.replayCommand(),
-		a.auditCommand(), a.scoreCommand(), a.compareCommand(), a.doctorCommand(), a.runsCommand(), a.viewCommand(), a.exportCommand(), a.discoverCommand(), a.guardCommand(), a.sweepCommand(), a.faultsCommand(), a.populationCommand(), a.staghuntCommand())
+		a.auditCommand(), a.scoreCommand(), a.compareCommand(), a.doctorCommand(), a.runsCommand(), a.viewCommand(), a.exportCommand(), a.discoverCommand(), a.guardCommand(), a.sweepCommand(), a.faultsCommand(), a.populationCommand(), a.staghuntCommand(), a.workerCommand())
 	return root
 }
 

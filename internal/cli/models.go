@@ -30,6 +30,7 @@ type modelFlags struct {
 	limits            team.Limits
 	prices            map[string]*runner.Price
 	stream, dryRun    bool
+	onWorkers         bool // who have the addresses and keys
 	timeout, patience time.Duration
 }
 
@@ -85,8 +86,13 @@ func (a *app) config(f *modelFlags, names []string) (*runner.Config, error) {
 		Jobs: a.jobs, Caps: a.caps, Timeout: f.timeout, Patience: f.patience, Logf: a.logf,
 	}
 	getenv := func(variable string) string {
-		if f.dryRun && strings.HasSuffix(variable, "_API_KEY") {
+		switch {
+		case (f.dryRun || f.onWorkers) && strings.HasSuffix(variable, "_API_KEY"):
 			return "unneeded" // nothing is sent
+		case f.onWorkers && variable == "AZURE_OPENAI_ENDPOINT": // the one address that has no default
+			return "https://unneeded.invalid"
+		case f.onWorkers:
+			return ""
 		}
 		return a.getenv(variable)
 	}

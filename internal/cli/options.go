@@ -16,7 +16,7 @@ import (
 // options are the flags that every command takes.
 type options struct {
 	json, fresh, noDoctor bool
-	allowMCP              bool
+	allowMCP, local       bool
 	out, store, resume    string
 	seed                  int64
 	jobs                  int
@@ -32,6 +32,7 @@ func (o *options) declare(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.fresh, "fresh", false, "start anew instead of resuming")
 	flags.StringVar(&o.resume, "resume", "", "go on with this `run`; episodes that launch a command or use an MCP server are reused only so")
 	flags.BoolVar(&o.allowMCP, "allow-mcp", false, "start or contact the MCP servers that the scenario names, whose tools really run")
+	flags.BoolVar(&o.local, "local", false, "with a postgres:// store, do the work here instead of handing it to workers")
 	flags.BoolVar(&o.noDoctor, "no-doctor", false, "skip the check, before a study, that its models can act")
 	flags.Func("max-calls", "send at most `N` requests, over all roles and resumptions", func(text string) error {
 		n, err := strconv.Atoi(text)

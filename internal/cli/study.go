@@ -85,13 +85,16 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 		return err
 	}
 	names := slices.Compact(slices.Sorted(maps.Values(players)))
+	s.models.onWorkers = a.onWorkers(s)
 	config, err := a.config(s.models, names)
 	if err != nil {
 		return err
 	} else if s.models.dryRun {
 		return a.dryRun(ctx, s, config)
 	}
-	a.warnOfCode(ctx, s.systems)
+	if !s.models.onWorkers {
+		a.warnOfCode(ctx, s.systems)
+	}
 	outside, err := a.reachOutside(s, config)
 	if err != nil {
 		return err
@@ -127,10 +130,17 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 	} else if outside {
 		a.resume = run.ID
 	}
-	for _, name := range names {
-		a.logf("run %s: %s at %s", run.ID, name, config.Models[name].URL)
-	}
 	r := runner.New(run, *config)
+	if s.models.onWorkers {
+		stop, err := a.coordinate(ctx, db, r, s)
+		if err != nil {
+			return a.conclude(ctx, run, nil, nil, provenance{Run: run.ID, Models: players}, err)
+		}
+		defer stop()
+	}
+	for _, name := range names {
+		a.logf("run %s: %s at %s", run.ID, name, r.Models[name].URL)
+	}
 	if s.app.given() {
 		s.app.host.Spend = r.Spend
 	}
