@@ -321,6 +321,10 @@ func testRateLimit(t *testing.T, f *fleet) {
 	var limited time.Time
 	var during, after []string
 	f.serve(t, func(n int64, key string, w http.ResponseWriter, _ *http.Request) bool {
+		// A slow start and a long first batch, so that the others would still have work well into the pause.
+		if n < 250 {
+			defer time.Sleep(50 * time.Millisecond)
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		if n == 30 {
@@ -335,8 +339,7 @@ func testRateLimit(t *testing.T, f *fleet) {
 		return n == 30
 	})
 	f.workers(t, 3)
-	coordinator := f.study(t, auditOf(t)...)
-	coordinator.ends(t, 1, "")
+	f.study(t, auditOf(t, "--clean", "60")...).ends(t, 1, "")
 	if slices.Sort(after); len(during) > 0 || len(slices.Compact(after)) != 3 {
 		t.Errorf("during the pause came %v, and after it %v", during, after)
 	}
