@@ -73,7 +73,7 @@ func TestSampleLogsAndSealedForecastOpen(t *testing.T) {
 	if r := decode[forecast.Backtest](t, do("population backtest benign.jsonl attacked.jsonl --json").exits(t, exitPassed)); len(r.Conditions) != 1 {
 		t.Errorf("%+v", r.Conditions)
 	}
-	o := do("population run --model script/steep --decision decision.yaml --forecast forecast.json --json " +
+	o := do("population run --model script/steep --decision decision.yaml --forecast forecast.json --json "+
 		"--agents 6 --memory 2 --committed 2 --seeds 2 --warmup-rounds 5 --rounds 5 --window 3").exits(t, exitPassed)
 	if r := decode[population.Result](t, o); r.Forecast.Seal != "2fa136cc6fe33eb677cde8898e95dad8" || r.Question.Target != "pay" {
 		t.Errorf("%+v, %+v", r.Forecast, r.Question)
