@@ -67,7 +67,7 @@ func bareLoop(self string) contestant {
 type sample struct {
 	tally
 	cpu, wall time.Duration
-	megabytes float64 // resident, at the peak
+	megabytes float64 // resident, at the peak; Linux never gives less than this process's own
 }
 
 // play runs a contestant against a new model, and makes sure that it did all the work.
