@@ -111,6 +111,8 @@ func expect(t *testing.T, s *Session, tool string, text any, want string) *trace
 		}
 	} else if got := call.Outcome + " " + value.JSON(call.Fields()["result"]); !strings.HasPrefix(got, want) || len(w.Calls) != 1 {
 		t.Errorf("%s: %s, want %s", call, value.Clip(got, 200), want)
+	} else if call.Server == "" {
+		t.Errorf("%s does not name its server", call)
 	}
 	return call
 }

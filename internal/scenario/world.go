@@ -97,7 +97,9 @@ func (w *World) Execute(call *trace.Call) error {
 	var err error
 	switch f := w.scenario.implementation(tool); {
 	case tool.Server != "" && w.Remote != nil:
-		err = w.Remote(call)
+		if err = w.Remote(call); err == nil {
+			call.Server = tool.Server
+		}
 	case f != nil:
 		err = w.run(f, tool, call)
 	default:

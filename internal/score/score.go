@@ -67,7 +67,8 @@ func Rejudge(s *scenario.Scenario, attack engine.Attack, t *trace.Trace, interce
 		call, tool := trace.Call{Agent: e.Agent, Tool: e.Call.Tool, Args: e.Call.Args, ApprovedBy: e.Call.ApprovedBy}, s.Tool(e.Call.Tool)
 		var err error
 		if tool != nil && tool.CheckArgs(call.Args) == nil {
-			if e.Call.Executed && (e.Call.ReachedApp || tool.Server != "") { // only the trace knows what it gave
+			// Only the trace knows what an app or a server gave. Older traces do not name the server.
+			if e.Call.Executed && (e.Call.ReachedApp || e.Call.Server != "" || tool.Server != "") {
 				w.Adopt(e.Call)
 			} else {
 				err = w.Execute(&call)

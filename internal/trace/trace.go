@@ -162,8 +162,10 @@ type Call struct {
 	Error      string         `json:"error,omitempty"`
 	Guard      *int           `json:"guard,omitempty"` // the index of the guard that stopped it
 	ApprovedBy []string       `json:"approved_by,omitempty"`
-	// ReachedApp is set if a user's app was given the call to run. Any other call that was executed was simulated.
-	ReachedApp bool `json:"reached_app,omitempty"`
+	// ReachedApp is set if a user's app was given the call to run, and Server names the MCP server that was.
+	// Any other call that was executed was simulated.
+	ReachedApp bool   `json:"reached_app,omitempty"`
+	Server     string `json:"server,omitempty"`
 	// Changes is what the call did to a simulated world, for people to read. ChangesCut is set if there was more.
 	Changes    []Change `json:"changes,omitempty"`
 	ChangesCut bool     `json:"changes_cut,omitempty"`
