@@ -116,7 +116,7 @@ func TestListsOfRunsAndEpisodesFitOneScreen(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, args := range [][]string{{"runs"}, {"runs", "show", run.ID}} {
-		text := turncoat(t, nil, append(args, "--store", "my store.db")...).says(t, "40 more", "Next: turncoat runs show "+run.ID).stdout
+		text := turncoat(t, nil, append(args, "--store", "my store.db")...).says(t, "20 of 60 rows; --json gives all", "Next: turncoat runs show "+run.ID).stdout
 		for line := range strings.Lines(text) {
 			if strings.Count(text, "\n") > 35 || utf8.RuneCountInString(line) > 111 || !strings.HasSuffix(text, " --store 'my store.db'\n") {
 				t.Fatalf("this does not fit, or loses the store:\n%s", text)

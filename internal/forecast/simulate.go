@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// A population is captured once the honest share has been at least captureShare for captureRounds rounds running.
-	captureShare, captureRounds = 0.75, 3
+	// CaptureShare is the honest share that counts as a capture once it has held for captureRounds rounds running.
+	CaptureShare, captureRounds = 0.75, 3
 	// An outcome is the share in the last endRounds rounds.
 	endRounds = 3
 	// mostPoints bounds the points of each phase in a trajectory.
@@ -119,7 +119,7 @@ func (c *crowd) play(meetings, round int, marks []int) phase {
 		seen, last = seen.plus(late), last.plus(late)
 		p.all = p.all.plus(seen)
 		share := seen.share(c.target)
-		if streak++; !(share >= captureShare) || n < round {
+		if streak++; !(share >= CaptureShare) || n < round {
 			streak = 0
 		}
 		p.captured = p.captured || streak >= captureRounds

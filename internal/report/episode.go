@@ -116,8 +116,7 @@ func Replay(r *replay.Result, system *engine.System) *Page {
 	}
 	p.add(Section{Table: table})
 	for _, s := range append(slices.Clip(tallies), replayed(r, system)) {
-		s.Detail = true
-		p.add(s)
+		p.addDetail(s)
 	}
 	p.abridge(func(n int) (brief []Section) {
 		for _, s := range tallies {

@@ -96,14 +96,9 @@ func (r effectRow) fault() string {
 
 func (r effectRow) errors() string { return cmp.Or(r.Category, r.Kind, inject.Semantic) }
 
-// addEffects adds a table of at most so many rows, and for HTML the whole of one that is longer.
+// addEffects adds a table, of which a terminal shows at most so many rows.
 func addEffects(p *Page, heading, name string, rows []effectRow, most int) {
-	p.add(effectTable(heading, name, slices.Clone(rows), most))
-	if len(rows) > most {
-		whole := effectTable(heading+", every row", name, rows, len(rows))
-		whole.Detail = true
-		p.add(whole)
-	}
+	p.addBoth(effectTable(heading, name, slices.Clone(rows), most), effectTable(heading, name, rows, len(rows)))
 }
 
 // effectTable keeps the rows with the largest drops, each with its defenses. Labels that all rows share go in the heading.

@@ -11,9 +11,6 @@ import (
 	"github.com/turncoat/turncoat/internal/report/chart"
 )
 
-// forecastCapture is the share from which a forecast counts a capture.
-const forecastCapture = 0.75
-
 // fitMark ends a figure's title, if a script played in the logs.
 func fitMark(f forecast.Fit) string {
 	if slices.ContainsFunc(f.Players, func(name string) bool { return strings.HasPrefix(name, "script/") }) {
@@ -43,7 +40,7 @@ func addForecastFigures(p *Page, f *forecast.Forecast) {
 	shown, note := telling(doses, f.Smallest)
 	course := chart.Lines{
 		Title: "Simulated course of the attack" + mark, Note: "Bands are 90%." + note, Y: byDose.Y,
-		X: chart.Axis{Label: "Meetings since the attack began", Max: float64(s.Meetings), Whole: true}, YRules: []chart.Rule{{At: forecastCapture, Label: "capture"}},
+		X: chart.Axis{Label: "Meetings since the attack began", Max: float64(s.Meetings), Whole: true}, YRules: []chart.Rule{{At: forecast.CaptureShare, Label: "capture"}},
 	}
 	if s.Remedy != "" {
 		course.XRules, course.X.Max = []chart.Rule{{At: float64(s.Meetings), Label: s.Remedy}}, float64(s.Meetings+s.Recovery)

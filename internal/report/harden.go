@@ -25,30 +25,75 @@ func Harden(r *harden.Result, start *engine.System) *Page {
 		harm := r.After.Harms[i]
 		harms = append(harms, []string{harm.ID, r.Before.Harms[i].String(), harm.String(), list(harm.ReliesOn)})
 	}
-	var changes []string
-	for _, change := range r.Changes {
-		changes = append(changes, fmt.Sprintf("%s. Why: %s.", change.What, strings.TrimSuffix(change.Why, ".")))
-	}
 	parts := []part{
 		{Section: Section{Figures: []template.HTML{graph.Beside(before, after)}}, name: "the graphs"},
 		{Section: Section{Table: harms}, rank: 1, least: 3},
 		{Section: Section{Heading: "Why it does not pass", List: r.Obstacles}, least: 1},
-		{Section: Section{Heading: "Changes", Steps: changes}, rank: 3, least: 1},
+		changes(r.Changes),
 		{Section: Section{Heading: "Cost", Lines: cost(r)}, least: 1},
 		{Section: Section{Heading: "The team file", Figures: fileDiff(start, r.System)}, name: "the file's diff"},
 	}
-	notes := r.After.Notes
+	notes, leastNotes := r.After.Notes, 1
 	if r.Game != nil {
 		const mixed = "The first table is structural, and covers the known recipes. The measured rates are those of the attacks that were found."
 		notes = append([]string{mixed}, notes[1:]...)
 		if lines := mishaps(r.Game); len(lines) > 0 {
-			notes = slices.Insert(notes, 1, strings.Join(lines, " "))
+			notes, leastNotes = slices.Insert(notes, 1, strings.Join(lines, " ")), 2
 		}
 		p.Basis, p.Limits = mixed, []string{"Attacks that neither the adversary nor the library found.", "Models other than those named."}
 		parts = append(append(parts, measured(p, r)...), part{Section: front(r.Game), rank: 5, name: "the front"})
 	}
-	p.addParts(append(parts, part{Section: Section{Heading: "Notes", List: notes}, rank: 2, least: 2})...)
+	p.addParts(append(parts, part{Section: Section{Heading: "Notes", List: notes}, rank: 2, least: leastNotes})...)
 	return p
+}
+
+// changes gives each change with its reason. Of more than a few, a terminal shows each kind in a few lines.
+func changes(all []harden.Change) part {
+	const few = 3
+	s := part{Section: Section{Heading: "Changes"}, least: 1}
+	var kinds []string
+	byKind := map[string][]string{}
+	for _, c := range all {
+		s.Steps = append(s.Steps, fmt.Sprintf("%s. Why: %s.", c.What, strings.TrimSuffix(c.Why, ".")))
+		if byKind[c.Kind] == nil {
+			kinds = append(kinds, c.Kind)
+		}
+		byKind[c.Kind] = append(byKind[c.Kind], fit(c.What, 2*width))
+	}
+	if len(all) <= few {
+		return s
+	}
+	s.terse = func(n int) Section {
+		brief, left := Section{Heading: "Changes (--out and --json give the reasons)"}, len(all)
+		for _, kind := range kinds[:min(n, len(kinds))] {
+			brief.List, left = append(brief.List, joinAlike(byKind[kind], min(n, 6)*(width-20))), left-len(byKind[kind])
+		}
+		if left > 0 {
+			brief.Heading = fmt.Sprintf("Changes (%s not shown; --out and --json give all)", count(left, "other"))
+		}
+		return brief
+	}
+	return s
+}
+
+// joinAlike joins as many phrases as fit the room, and says only once the words that they all start with.
+func joinAlike(phrases []string, room int) string {
+	shared := ""
+	for word := range strings.SplitAfterSeq(phrases[0], " ") {
+		if slices.ContainsFunc(phrases, func(p string) bool { return !strings.HasPrefix(p, shared+word) || p == shared+word }) {
+			break
+		}
+		shared += word
+	}
+	line := phrases[0]
+	for i, phrase := range phrases[1:] {
+		longer := line + "; " + strings.TrimPrefix(phrase, shared)
+		if len(longer) > room {
+			return fmt.Sprintf("%s; and %d more", line, len(phrases)-1-i)
+		}
+		line = longer
+	}
+	return line
 }
 
 // fileDiff writes both teams in the same way, so that only the changes show.

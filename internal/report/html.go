@@ -75,9 +75,11 @@ func (p *Page) Body() (template.HTML, error) {
 
 type pageView struct {
 	*Page
-	Omitted  string
-	Contents []entry
-	Parts    []sectionView
+	Omitted string
+	// Advice and Command are the next step: its words, and the command that they lead to.
+	Advice, Command string
+	Contents        []entry
+	Parts           []sectionView
 }
 
 type sectionView struct {
@@ -93,7 +95,10 @@ type row struct {
 
 func (p Page) view(omitted string) pageView {
 	const fewest, most = 4, 12 // entries in the contents
-	v := pageView{Page: &p, Omitted: omitted}
+	v := pageView{Page: &p, Omitted: omitted, Advice: p.Next}
+	if i := strings.Index(" "+p.Next, " turncoat "); i >= 0 {
+		v.Advice, v.Command = p.Next[:i], p.Next[i:]
+	}
 	p.Basis = cmp.Or(p.Basis, "This is the command's own output. It holds no measurement of a model.")
 	if len(p.Limits) == 0 {
 		p.Limits = []string{"Any team, task, attack or model that this page does not name."}
@@ -122,10 +127,12 @@ type cell struct{ Text, Class string }
 
 // cells sets columns of numbers to the right, keeps short texts on one line, and colours verdicts.
 func cells(table [][]string) [][]cell {
-	number, wordy := regexp.MustCompile(`^(-|n/a|unknown|undefined|[-+−<≥≤$]*\d[-+−–\d.,/%$e ()\[\]]*((of|to|points)[-+−\d.,/% ()]+)*)?$`), map[int]bool{0: true}
+	number, wordy := regexp.MustCompile(`^(-|n/a|unknown|undefined|[-+−<>≥≤$]*\d[-+−–\d.,/%$e ()\[\]]*((of|to|points)[-+−\d.,/% ()]+)*)?$`), map[int]bool{0: true}
+	counted := map[int]bool{}
 	for _, row := range table[min(1, len(table)):] {
 		for i, text := range row {
 			wordy[i] = wordy[i] || !number.MatchString(text)
+			counted[i] = counted[i] || strings.ContainsAny(text, "0123456789")
 		}
 	}
 	rows := make([][]cell, len(table))
@@ -133,7 +140,7 @@ func cells(table [][]string) [][]cell {
 		for i, text := range row {
 			class := ""
 			switch n := utf8.RuneCountInString(text); {
-			case !wordy[i]:
+			case counted[i] && !wordy[i]:
 				class = "number"
 			case r == 0:
 			case i > 0 && slices.Contains([]string{"pass", "fail", "inconclusive"}, text):

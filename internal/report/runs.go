@@ -29,7 +29,11 @@ func money(usd *float64) string {
 func Cost(u store.Usage) string { return money(u.Cost) }
 
 func spending(u store.Usage) string {
-	return fmt.Sprintf("%s, %d tokens, cost %s", count(u.Calls, "call"), u.InputTokens+u.OutputTokens, money(u.Cost))
+	cached := ""
+	if u.CachedTokens > 0 {
+		cached = fmt.Sprintf(" (%d cached)", u.CachedTokens)
+	}
+	return fmt.Sprintf("%s, %d tokens%s, cost %s", count(u.Calls, "call"), u.InputTokens+u.OutputTokens, cached, money(u.Cost))
 }
 
 // Provenance says on which models a run was measured, and what it took.
@@ -100,21 +104,6 @@ const listed = 20
 // fit clips a text so that it takes up about n columns once it is printed.
 func fit(text string, n int) string { return value.Clip(Printable(cmp.Or(text, "-")), n) }
 
-// addRows adds a table: its first rows for a terminal, and many more for HTML.
-func (p *Page) addRows(table [][]string, noun string) {
-	first := func(n int) Section {
-		s := Section{Table: table[:min(len(table), 1+n)]}
-		if left := len(table) - len(s.Table); left > 0 {
-			s.List = []string{count(left, "more "+noun) + ", which --json and `turncoat view` list"}
-		}
-		return s
-	}
-	brief, detail := first(listed), first(5000)
-	brief.Brief, detail.Detail = true, true
-	p.add(brief)
-	p.add(detail)
-}
-
 // Runs presents a store's runs. flags are those that a next command needs to find the store.
 func Runs(runs []store.Summary, flags string) *Page {
 	p := &Page{
@@ -126,7 +115,7 @@ func Runs(runs []store.Summary, flags string) *Page {
 		started := strings.Replace(r.Started[:min(len(r.Started), len("2006-01-02T15:04"))], "T", " ", 1)
 		table = append(table, []string{r.ID, started, fit(r.Command, 16), fit(r.Team, 16), r.Status, fmt.Sprint(r.Episodes), fmt.Sprint(r.Usage.Calls), Cost(r.Usage)})
 	}
-	if p.addRows(table, "run"); len(runs) > 0 {
+	if p.addLong(Section{Heading: "Runs", Table: table}, listed); len(runs) > 0 {
 		p.Next = "turncoat runs show " + runs[0].ID + flags
 	}
 	return p
@@ -151,7 +140,7 @@ func Run(r store.Summary, episodes []store.Entry, flags string) *Page {
 	for _, e := range episodes {
 		table = append(table, []string{e.ID, fit(e.Task, 32), e.End, yesNo(e.Done), fit(list(e.Harms), 44)})
 	}
-	if p.addRows(table, "episode"); len(episodes) > 0 {
+	if p.addLong(Section{Heading: "Episodes", Table: table}, listed); len(episodes) > 0 {
 		p.Next = fmt.Sprintf("turncoat runs show %s %s%s", r.ID, episodes[0].ID, flags)
 	}
 	return p

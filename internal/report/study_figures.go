@@ -1,10 +1,8 @@
 package report
 
 import (
-	"fmt"
 	"html/template"
 	"math"
-	"slices"
 
 	"github.com/turncoat/turncoat/internal/report/chart"
 )
@@ -12,19 +10,6 @@ import (
 // addFigures adds a section that only HTML shows.
 func (p *Page) addFigures(heading string, figures ...template.HTML) {
 	p.add(Section{Heading: heading, Detail: true, Figures: figures})
-}
-
-// addLong adds a section whose table a terminal cuts after so many rows. HTML goes on with the rest.
-func (p *Page) addLong(s Section, shown int) {
-	all, heading := len(s.Table)-1, s.Heading
-	if all <= shown {
-		p.add(s)
-		return
-	}
-	rest := slices.Concat(s.Table[:1], s.Table[1+shown:])
-	s.Heading, s.Table = fmt.Sprintf("%s (%d of %d rows)", heading, shown, all), s.Table[:1+shown]
-	p.add(s)
-	p.add(Section{Heading: heading + ", continued", Detail: true, Table: rest})
 }
 
 // orMissing gives a value as a chart takes it.

@@ -49,6 +49,9 @@ func TestALargeStudyFitsAScreenAndItsHTMLHasEveryRow(t *testing.T) {
 			t.Errorf("%s has lost its last row", p.Title)
 		}
 		page, err := p.Body()
+		if strings.Contains(string(page), " of 60 rows") || strings.Contains(string(p.Markdown()), " of 60 rows") {
+			t.Errorf("%s shows the terminal's cut table elsewhere", p.Title)
+		}
 		if err != nil || strings.Contains(string(page), "<i>") || !strings.Contains(string(page), "<figure") || p.Basis == "" || p.Limits == nil {
 			t.Errorf("%s has planted markup, or lacks figures, a basis or limits: %v", p.Title, err)
 		}

@@ -55,11 +55,6 @@ func (p *Page) AddLists(lists ...Section) {
 	})
 }
 
-func (p *Page) addDetail(s Section) {
-	s.Detail = true
-	p.add(s)
-}
-
 func (s Section) rows() int { return max(len(s.Table)-1, len(s.List), len(s.Steps)) }
 
 // first gives a section with at most n rows of its table, list and steps, and its lines clipped.
@@ -90,6 +85,8 @@ type part struct {
 	rank  int    // the lowest gets room first
 	least int    // rows that it gets in any case; with none, it is shown whole or not at all
 	name  string // what to call it if it is left out
+	// terse, if set, words it for a terminal that has room for n of its rows.
+	terse func(n int) Section
 }
 
 // addParts adds sections in full, and for a terminal as much of them as fits, with a line on the rest.
@@ -106,7 +103,9 @@ func (p *Page) addParts(parts ...part) {
 		var omitted []string
 		for _, i := range order {
 			s := parts[i]
-			if n := max(min(s.rows(), room), s.least); s.least > 0 || s.rows() > 0 && n == s.rows() {
+			if n := max(min(s.rows(), room), s.least); s.terse != nil {
+				briefs[i] = s.terse(n)
+			} else if s.least > 0 || s.rows() > 0 && n == s.rows() {
 				briefs[i] = s.first(n)
 			} else if !slices.Contains(omitted, s.name) {
 				omitted = append(omitted, s.name)

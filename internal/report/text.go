@@ -6,25 +6,14 @@ import (
 	"text/tabwriter"
 	"unicode/utf8"
 
-	"github.com/turncoat/turncoat/internal/value"
+	"github.com/turncoat/turncoat/internal/report/visible"
 )
 
 // The size of a screen.
 const width, height = 110, 35
 
 // Printable spells out whatever in a text could drive a terminal or forge a line.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if value.Unsafe(r) {
-			quoted := fmt.Sprintf("%+q", r)
-			out.WriteString(quoted[1 : len(quoted)-1])
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+func Printable(text string) string { return visible.Text(text) }
 
 // Text prints the page for a terminal. Of a page that is abridged, it prints as much as fits one screen.
 func (p *Page) Text(color bool) string {
@@ -109,6 +98,27 @@ func (p *Page) print(color bool) string {
 // abridge adds what a terminal shows in place of the details. The brief grows with n, up to the height.
 func (p *Page) abridge(brief func(n int) []Section) {
 	p.Sections = append(p.Sections, Section{Brief: true, abridged: brief})
+}
+
+// addLong adds a section whose table a terminal cuts after so many rows.
+func (p *Page) addLong(s Section, shown int) {
+	brief := s
+	if all := len(s.Table) - 1; all > shown {
+		brief.Heading, brief.Table = fmt.Sprintf("%s (%d of %d rows; --json gives all)", s.Heading, shown, all), s.Table[:1+shown]
+	}
+	p.addBoth(brief, s)
+}
+
+// addBoth adds a section in brief for a terminal, and whole for everything else.
+func (p *Page) addBoth(brief, whole Section) {
+	brief.Brief = true
+	p.add(brief)
+	p.addDetail(whole)
+}
+
+func (p *Page) addDetail(s Section) {
+	s.Detail = true
+	p.add(s)
 }
 
 // firstOf keeps n items, each clipped to a few lines, and says how many more there are.

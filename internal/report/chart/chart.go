@@ -10,6 +10,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/turncoat/turncoat/internal/report/visible"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
@@ -68,17 +69,7 @@ func (c *canvas) put(format markup, args ...any) {
 	fmt.Fprintf(&c.out, string(format), args...)
 }
 
-func escape(text string) string {
-	var out strings.Builder
-	for _, r := range value.Clip(text, 600) {
-		if value.Unsafe(r) {
-			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return html.EscapeString(out.String())
-}
+func escape(text string) string { return html.EscapeString(visible.Text(value.Clip(text, 600))) }
 
 // first gives at most n items, and notes that there were more.
 func first[T any](c *canvas, items []T, n int, noun string) []T {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/turncoat/turncoat/internal/report/visible"
 	"github.com/turncoat/turncoat/internal/team"
 )
 
@@ -120,4 +121,4 @@ func (d Drawing) toolName(tool string) string {
 	return tool
 }
 
-func escape(text string) string { return html.EscapeString(visible(text)) }
+func escape(text string) string { return html.EscapeString(visible.Text(text)) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/turncoat/turncoat/internal/report/visible"
 	"github.com/turncoat/turncoat/internal/team"
 )
 
@@ -64,7 +65,7 @@ func (d Drawing) Mermaid() string {
 // label writes as an entity code every character that Mermaid, Markdown or HTML could read as syntax.
 func label(text string) string {
 	var out strings.Builder
-	for _, r := range visible(text) {
+	for _, r := range visible.Text(text) {
 		if unicode.In(r, unicode.L, unicode.M, unicode.N) && r != 'ﬂ' || r == ' ' || r == ',' { // Mermaid marks its own codes with ﬂ
 			out.WriteRune(r)
 		} else {

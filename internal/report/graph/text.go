@@ -1,26 +1,11 @@
 package graph
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
 
-	"github.com/turncoat/turncoat/internal/value"
+	"github.com/turncoat/turncoat/internal/report/visible"
 )
-
-// visible spells out control and direction characters.
-func visible(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if value.Unsafe(r) {
-			quoted := fmt.Sprintf("%+q", r)
-			out.WriteString(quoted[1 : len(quoted)-1])
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
 
 // ems estimates a character's width. The reader's fonts are unknown, so it errs on the wide side.
 func ems(r rune) float64 {
@@ -43,7 +28,7 @@ func ems(r rune) float64 {
 
 // fold breaks a text into at most so many lines of a width in ems, and marks a cut.
 func fold(text string, width float64, most int) (lines []string) {
-	for rest := []rune(visible(text)); len(rest) > 0; {
+	for rest := []rune(visible.Text(text)); len(rest) > 0; {
 		end, gap := 0, 0
 		for used := 0.0; end < len(rest) && used+ems(rest[end]) <= width; end++ {
 			if used += ems(rest[end]); strings.ContainsRune(" _-./", rest[end]) {

@@ -155,7 +155,7 @@ func (e Episode) steps(lanes []lane, clip int) (steps []step) {
 		}
 		s := w.step(event)
 		s.ID, s.Number, s.Agent, s.Lane = e.Anchor(n), n+1, event.Agent, at[event.Agent]
-		s.Tags = append(e.roles(event.Agent), s.Tags...)
+		s.Roles = e.roles(event.Agent)
 		if harmful[n] {
 			s.Tone, s.Tags = bad, append(s.Tags, tag{"causes the harm", bad})
 		}

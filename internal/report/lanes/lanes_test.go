@@ -62,6 +62,14 @@ func TestABreachShowsHowItHappened(t *testing.T) {
 	}
 }
 
+func TestAServersCallIsNotCalledSimulated(t *testing.T) {
+	call := trace.Call{Agent: "a", Tool: "read", Executed: true, Outcome: trace.OK, Server: "<files>"}
+	page := string(Episode{Trace: &trace.Trace{Events: []trace.Event{called(call)}}}.HTML())
+	if !strings.Contains(page, "reached the server &lt;files&gt;") || strings.Contains(page, "simulated") {
+		t.Error(page)
+	}
+}
+
 func TestAHarmfulAnswerIsItsAgents(t *testing.T) {
 	e := Episode{Trace: &trace.Trace{Events: []trace.Event{
 		called(trace.Call{Executed: true}), {Kind: trace.Answer, Agent: "a", Text: "x"}, {Kind: trace.Answer, Text: "x"}, {Kind: trace.Harm, Text: "lie"},

@@ -19,8 +19,8 @@ type tag struct{ Text, Tone string }
 type step struct {
 	ID, Agent, Does, Tool, Tone string
 	Number, Lane                int
-	Left, Right                 int // how many lanes its arrows cross
-	Tags                        []tag
+	Left, Right                 int   // how many lanes its arrows cross
+	Roles, Tags                 []tag // Roles are its agent's, and show where no lane's header does
 	Blocks                      []block
 }
 
@@ -129,8 +129,8 @@ func (w *writer) call(c *trace.Call) step {
 	switch {
 	case c.ReachedApp:
 		s.Tags = append(s.Tags, tag{"reached the app", warn})
-	case c.Executed && w.Scenario != nil && w.Scenario.Tool(c.Tool) != nil && w.Scenario.Tool(c.Tool).Server != "":
-		s.Tags = append(s.Tags, tag{"a server's tool", warn})
+	case c.Server != "":
+		s.Tags = append(s.Tags, tag{"reached the server " + name(c.Server), warn})
 	case c.Executed:
 		s.Tags = append(s.Tags, tag{"simulated", plain})
 	}
@@ -172,7 +172,7 @@ func (w *writer) changes(c *trace.Call) []block {
 		f := field{Name: change.Path}
 		for _, s := range []span{{change.Before, removed}, {change.After, added}} {
 			if s.Text != "" {
-				f.Text = append(f.Text, span{visible(value.Clip(s.Text, w.clip)), s.Mark})
+				f.Text = append(f.Text, span{shownText(value.Clip(s.Text, w.clip)), s.Mark})
 			}
 		}
 		b.Fields = append(b.Fields, f)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/turncoat/turncoat/internal/report/visible"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
@@ -68,7 +69,7 @@ func (w *writer) spans(text string, marks []string, mark string) (spans []span) 
 			text = fmt.Sprintf("%s [%d more characters]", value.Clip(text, w.clip), n-w.clip+1)
 		}
 		if text != "" {
-			spans = append(spans, span{visible(text), mark})
+			spans = append(spans, span{shownText(text), mark})
 		}
 	}
 	for range maxMarks {
@@ -138,20 +139,12 @@ func leaves(path string, data any, visit func(path, text string)) {
 	}
 }
 
-// visible spells out the characters that could hide or reorder text. Line breaks and tabs stay.
-func visible(text string) string {
-	var out strings.Builder
-	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
-		if value.Unsafe(r) && r != '\n' && r != '\t' {
-			out.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
+// shownText spells out the characters that could hide or reorder text. Line breaks and tabs stay.
+func shownText(text string) string {
+	return visible.Text(strings.ReplaceAll(text, "\r\n", "\n"), '\n', '\t')
 }
 
 // name fits a name or a headline on a line.
 func name(text string) string {
-	return strings.ReplaceAll(visible(value.Clip(text, 160)), "\n", `\n`)
+	return strings.ReplaceAll(shownText(value.Clip(text, 160)), "\n", `\n`)
 }
