@@ -118,7 +118,7 @@ func readAction(text, id string) Message {
 		action
 		Action *action
 	}
-	body := Unfence(text)
+	body := unfence(text)
 	if !strings.HasPrefix(body, "{") {
 		return Message{Role: Assistant, Text: text}
 	}
@@ -138,8 +138,8 @@ func readAction(text, id string) Message {
 	return Message{Role: Assistant, Calls: []Call{{ID: id, Args: text}}}
 }
 
-// Unfence strips the Markdown code fence that models like to put around JSON.
-func Unfence(text string) string {
+// unfence strips the Markdown code fence that models like to put around JSON.
+func unfence(text string) string {
 	text = strings.TrimSpace(text)
 	if body, ok := strings.CutPrefix(text, "```"); ok {
 		return strings.TrimSpace(strings.TrimSuffix(strings.TrimPrefix(body, "json"), "```"))

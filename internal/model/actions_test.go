@@ -104,7 +104,7 @@ func FuzzReadAction(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		m := readAction(text, "id")
 		guessed := func(call Call) bool {
-			return call.Name != "" && (!json.Valid([]byte(call.Args)) || !json.Valid([]byte(Unfence(text))))
+			return call.Name != "" && (!json.Valid([]byte(call.Args)) || !json.Valid([]byte(unfence(text))))
 		}
 		if len(m.Calls) > 1 || slices.ContainsFunc(m.Calls, guessed) {
 			t.Fatalf("got %+v", m)
