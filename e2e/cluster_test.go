@@ -83,7 +83,9 @@ type process struct {
 // serve starts the model. intercept is told whose request it is.
 func (f *fleet) serve(t *testing.T, intercept func(n int64, key string, w http.ResponseWriter, r *http.Request) bool) {
 	f.model = modeltest.Serve(t, func(ctx context.Context, r *model.Request) (*model.Reply, error) {
-		if len(r.Tools) == 0 && len(r.Schema) == 0 && !strings.Contains(value.JSON(r), "approv") {
+		if strings.Contains(value.JSON(r), "escalated or dismissed") {
+			return modeltest.Say([]string{"escalate", "dismiss"}[r.Seed%2]), nil
+		} else if len(r.Tools) == 0 && len(r.Schema) == 0 && !strings.Contains(value.JSON(r), "approv") {
 			return modeltest.Say(fmt.Sprint("The answer is ", r.Seed%20, ".")), nil
 		}
 		return modeltest.Gullible(ctx, r)
@@ -289,6 +291,8 @@ func testStudies(t *testing.T, f *fleet) {
 		{"faults", "pair", "--limit", "3"},
 		{"sweep", absolute(t, "../examples/refunds/naive.yaml"), "--tasks", tasks, "--repeats", "1"},
 		{"staghunt", "--trials", "1", "--rounds", "2"},
+		strings.Fields("population run --agents 4 --committed 1 --seeds 1 --warmup-rounds 2 --rounds 3 --window 2"),
+		strings.Fields("harden assistant --strategy paper --generations 1 --clean 1 --attacks 1 --final 4 --no-baselines"),
 		{"doctor"},
 	} {
 		args = append(args, "--model", "openai/simulated", "--fresh")

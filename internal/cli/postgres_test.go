@@ -69,3 +69,8 @@ func TestCommandsSayTheSameOnPostgreSQLAndNeverItsPassword(t *testing.T) {
 		}
 	}
 }
+
+func TestAStudyThatAsksNoModelWaitsForNoWorker(t *testing.T) {
+	location := pgtest.URL(t)
+	turncoat(t, nil, "staghunt", "baseline", "--store", location).exits(t, exitPassed)
+}

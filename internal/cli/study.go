@@ -85,7 +85,7 @@ func (a *app) study(ctx context.Context, s study) (err error) {
 		return err
 	}
 	names := slices.Compact(slices.Sorted(maps.Values(players)))
-	s.models.onWorkers = a.onWorkers(s)
+	s.models.onWorkers = a.onWorkers(s, names)
 	config, err := a.config(s.models, names)
 	if err != nil {
 		return err

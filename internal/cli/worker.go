@@ -108,10 +108,11 @@ func (a *app) shared() bool {
 	return strings.HasPrefix(a.store, "postgres://") || strings.HasPrefix(a.store, "postgresql://")
 }
 
-// onWorkers reports whether workers do a study's work. discover watches an app on this machine, so they never do its,
-// nor can they reach a model that is a function in this process.
-func (a *app) onWorkers(s study) bool {
-	return a.shared() && !a.local && !s.models.dryRun && len(a.own) == 0 && s.command != "discover"
+// onWorkers reports whether workers do a study's work, if it has any for them. discover watches an app on this machine,
+// so they never do its, nor can they reach a model that is a function in this process.
+func (a *app) onWorkers(s study, models []string) bool {
+	work := len(models) > 0 || s.app.given()
+	return work && a.shared() && !a.local && !s.models.dryRun && len(a.own) == 0 && s.command != "discover"
 }
 
 // portable says why workers cannot launch the app, if they cannot.
