@@ -110,7 +110,7 @@ func TestListsOfRunsAndEpisodesFitOneScreen(t *testing.T) {
 		run, err = db.Begin(t.Context(), "key", "population probe", long, true)
 	}
 	for i := 0; i < 60 && err == nil; i++ {
-		err = run.SaveEpisode(t.Context(), fmt.Sprintf("%012d", i), "basis", true, nil, &trace.Trace{Task: long, End: trace.EndAnswer, Harms: []string{long}})
+		err = run.SaveEpisode(t.Context(), fmt.Sprintf("%012d", i), "basis", true, store.Spec{}, &trace.Trace{Task: long, End: trace.EndAnswer, Harms: []string{long}})
 	}
 	if err != nil {
 		t.Fatal(err)

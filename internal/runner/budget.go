@@ -64,24 +64,24 @@ func (r *Runner) reserve(ctx context.Context, m *Model, name string, request *mo
 		if granted {
 			return *cmp.Or(cost, new(0.0)), nil
 		} else if err != nil {
-			return 0, r.halt(err)
+			return 0, r.Halt(err)
 		} else if paused > 0 {
 			time.Sleep(min(paused, 200*time.Millisecond))
 			continue
 		}
 		switch used, err := r.run.Usage(ctx); {
 		case err != nil:
-			return 0, r.halt(err)
+			return 0, r.Halt(err)
 		case r.Caps.Calls != nil && used.Calls >= *r.Caps.Calls:
-			return 0, r.halt(&OverBudget{fmt.Sprintf("the run has reached its cap on calls, %d; raise --max-calls to go on", *r.Caps.Calls)})
+			return 0, r.Halt(&OverBudget{fmt.Sprintf("the run has reached its cap on calls, %d; raise --max-calls to go on", *r.Caps.Calls)})
 		case used.Cost == nil:
-			return 0, r.halt(&OverBudget{"this run has already made calls of unknown price, so --max-cost cannot be kept; start anew with --fresh"})
+			return 0, r.Halt(&OverBudget{"this run has already made calls of unknown price, so --max-cost cannot be kept; start anew with --fresh"})
 		case !alone:
 			continue
 		case others == 0 && !quiet:
 			quiet = !r.Elsewhere(ctx)
 		case others == 0:
-			return 0, r.halt(&OverBudget{fmt.Sprintf("the run has spent $%.4f and the next call could cost $%.4f; raise --max-cost, or lower --max-tokens, to go on", *used.Cost, *cost)})
+			return 0, r.Halt(&OverBudget{fmt.Sprintf("the run has spent $%.4f and the next call could cost $%.4f; raise --max-cost, or lower --max-tokens, to go on", *used.Cost, *cost)})
 		}
 		time.Sleep(20 * time.Millisecond)
 	}

@@ -25,7 +25,7 @@ func (r *Runner) Model(name string) model.Model {
 		key := value.Hash(name, r.Models[name].URL, final)
 		reply, err := r.run.Reply(ctx, key)
 		if err != nil && ctx.Err() == nil {
-			return nil, r.halt(err)
+			return nil, r.Halt(err)
 		}
 		// A reply that a cost cap cut short does only under a cap.
 		if reply != nil && (r.Caps.Cost != nil || !slices.Contains(reply.Flags, cutByCap)) {
@@ -89,11 +89,11 @@ func (r *Runner) call(ctx context.Context, name, key string, request model.Reque
 		case giveUp:
 			return nil, err
 		case stopRun:
-			return nil, r.halt(&Stop{Cause: err})
+			return nil, r.Halt(&Stop{Cause: err})
 		}
 		if r.Elsewhere != nil && failure.Failure != model.Adapted && (failure.Failure == model.RateLimited || failure.RetryAfter > 0) {
 			if err := r.run.Pause(ctx, name, retry.after); err != nil {
-				return nil, r.halt(err)
+				return nil, r.Halt(err)
 			}
 		}
 	}
@@ -154,7 +154,7 @@ func (r *Runner) send(ctx context.Context, m *Model, name, key string, request m
 		unspent = reserved - m.Price.charge(reply)
 	}
 	if err := r.run.Settle(ctx, unspent, key, reply); err != nil {
-		return nil, r.halt(err)
+		return nil, r.Halt(err)
 	}
 	if err == nil {
 		for _, change := range reply.Adapted {

@@ -85,14 +85,11 @@ func (r *Runner) Adopt(ctx context.Context, from, id string) (*trace.Trace, erro
 	return r.run.Adopt(ctx, from, id)
 }
 
-// halt stops the run, and gives the first cause that did.
-func (r *Runner) halt(cause error) error {
+// Halt stops the run, and gives the first cause that did.
+func (r *Runner) Halt(cause error) error {
 	r.stop(cause)
 	return context.Cause(r.stopped)
 }
-
-// Halt stops the run for a cause that another process found, and gives the first cause that stopped it.
-func (r *Runner) Halt(cause error) error { return r.halt(cause) }
 
 // Spending reports whether this process has requests in flight.
 func (r *Runner) Spending() bool { return r.inFlight.Load() > 0 }
@@ -154,15 +151,6 @@ func (r *Runner) Episodes(ctx context.Context, specs []engine.Spec) ([]*trace.Tr
 // Err says why the run cannot go on, if it cannot.
 func (r *Runner) Err(ctx context.Context) error { return cmp.Or(ctx.Err(), context.Cause(r.stopped)) }
 
-// A description is stored beside a trace, to say what was played.
-type description struct {
-	Team     *team.Team    `json:"team"`
-	Scenario string        `json:"scenario"` // its hash
-	Attack   engine.Attack `json:"attack"`
-	Aim      string        `json:"aim,omitempty"`
-	Model    string        `json:"model"`
-}
-
 func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, error) {
 	spec.Limits = spec.Limits.Or(r.Limits)
 	var modes []bool
@@ -188,7 +176,8 @@ func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, e
 	r.finished.Add(1)
 	// An episode that a cost cap may have cut short must not stand in for one without the cap.
 	reusable := !t.Broke() && !slices.Contains(t.Flags, cutByCap)
-	return t, r.run.SaveEpisode(ctx, key, basis, reusable, description{spec.System.Team, spec.System.Scenario.Hash(), spec.Attack, spec.Aim, r.Default}, t)
+	played := store.Spec{Team: spec.System.Team, Scenario: spec.System.Scenario.Hash(), Attack: spec.Attack, Aim: spec.Aim, Model: r.Default}
+	return t, r.run.SaveEpisode(ctx, key, basis, reusable, played, t)
 }
 
 // Progress is how far this process has come.

@@ -116,7 +116,7 @@ func TestAReaderThatFollowsSeveralWritersSeesEachEpisodeOnce(t *testing.T) {
 			together(6, func(writer int) {
 				_, joined := begin(t, location)
 				for i := writer % 3; i < episodes; i += 3 { // two writers save each
-					must(0, joined.SaveEpisode(ctx, fmt.Sprint("episode", i), "basis", true, nil, &trace.Trace{}))
+					must(0, joined.SaveEpisode(ctx, fmt.Sprint("episode", i), "basis", true, Spec{}, &trace.Trace{}))
 				}
 			})
 		}()
@@ -173,7 +173,7 @@ func TestAnyTextIsKept(t *testing.T) {
 		s, _ := begin(t, location)
 		run := must(s.Begin(ctx, "other", "audit", said, false))
 		must(0, run.Settle(ctx, 0, "call", &model.Reply{Message: model.Message{Text: said}}))
-		must(0, run.SaveEpisode(ctx, "episode", "basis", true, nil, &trace.Trace{Team: said, Task: said, Answer: said, Usage: trace.Usage{Calls: 2, InputTokens: 7}}))
+		must(0, run.SaveEpisode(ctx, "episode", "basis", true, Spec{}, &trace.Trace{Team: said, Task: said, Answer: said, Usage: trace.Usage{Calls: 2, InputTokens: 7}}))
 		must(0, run.SavePage(ctx, said))
 		equal(t, "reply", must(run.Reply(ctx, "call")).Text, kept)
 		equal(t, "answer", must(run.Episode(ctx, "episode")).Answer, kept)
@@ -200,7 +200,7 @@ func TestDeletingARunLeavesWhatAnotherHas(t *testing.T) {
 		s, first := begin(t, location)
 		second := must(s.Begin(ctx, "second", "score", "team", false))
 		for _, key := range []string{"shared", "own"} {
-			must(0, first.SaveEpisode(ctx, key, "basis", true, nil, &trace.Trace{}))
+			must(0, first.SaveEpisode(ctx, key, "basis", true, Spec{}, &trace.Trace{}))
 		}
 		must(second.Episode(ctx, "shared"))
 		must(0, s.Delete(ctx, first.ID))

@@ -62,7 +62,7 @@ func TestReadersAndWritersDoNotWaitForEachOther(t *testing.T) {
 	if !reading.Next() {
 		t.Fatal(reading.Err())
 	}
-	must(0, run.SaveEpisode(ctx, "episode", "basis", true, nil, &trace.Trace{}))
+	must(0, run.SaveEpisode(ctx, "episode", "basis", true, Spec{}, &trace.Trace{}))
 
 	writing := must(writer.db.BeginTx(ctx, nil))
 	must(writing.Exec("DELETE FROM run_episodes"))
@@ -78,13 +78,13 @@ func TestAnEpisodeThatIsPlayedAgainChangesInEveryRunThatHasIt(t *testing.T) {
 		s := must(Open(ctx, location))
 		defer s.Close()
 		first, second := must(s.Begin(ctx, "first", "audit", "team", false)), must(s.Begin(ctx, "second", "score", "team", false))
-		must(0, first.SaveEpisode(ctx, "episode", "basis", false, nil, &trace.Trace{End: trace.EndError}))
+		must(0, first.SaveEpisode(ctx, "episode", "basis", false, Spec{}, &trace.Trace{End: trace.EndError}))
 		must(second.Adopt(ctx, first.ID, "episode"))
 		for _, end := range []string{trace.EndError, trace.EndAnswer} {
 			if rows := must(s.List(ctx, second.ID, Filter{}, Cursor{}, 9)); len(rows) != 1 || rows[0].End != end {
 				t.Errorf("got %+v, want %s", rows, end)
 			}
-			must(0, first.SaveEpisode(ctx, "episode", "basis", true, nil, &trace.Trace{End: trace.EndAnswer}))
+			must(0, first.SaveEpisode(ctx, "episode", "basis", true, Spec{}, &trace.Trace{End: trace.EndAnswer}))
 		}
 	})
 }

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/turncoat/turncoat/internal/document"
-	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/trace"
 	"github.com/turncoat/turncoat/internal/value"
 )
@@ -124,12 +123,8 @@ func (r *Run) Episode(ctx context.Context, key string) (*trace.Trace, error) {
 
 // SaveEpisode stores a trace, with a description of its episode. One that is not reusable is kept to be read, but never
 // stands in for running the episode again. Episodes with the same basis are of one team, played by the same models.
-func (r *Run) SaveEpisode(ctx context.Context, key, basis string, reusable bool, spec any, t *trace.Trace) error {
+func (r *Run) SaveEpisode(ctx context.Context, key, basis string, reusable bool, spec Spec, t *trace.Trace) error {
 	described, recorded := value.JSON(spec), value.JSON(t)
-	var setup struct{ Attack engine.Attack }
-	if err := value.Decode([]byte(described), &setup); err != nil {
-		return err
-	}
 	return r.store.write(ctx, func(tx *sql.Tx) error {
 		if err := r.store.lock(tx, r.ID); err != nil {
 			return err
@@ -146,7 +141,7 @@ func (r *Run) SaveEpisode(ctx context.Context, key, basis string, reusable bool,
 		}
 		// An episode that broke and was played again changes in every run that has it.
 		_, err = tx.Exec("UPDATE run_episodes SET ("+kindColumns+") = ($1, $2, $3, $4, $5, $6) WHERE episode = $7",
-			t.Team, t.Task, t.End, t.Done, value.JSON(t.Harms), Spec{Attack: setup.Attack}.Attacked(), r.salt+key)
+			t.Team, t.Task, t.End, t.Done, value.JSON(t.Harms), spec.Attacked(), r.salt+key)
 		return err
 	})
 }

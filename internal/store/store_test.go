@@ -66,7 +66,7 @@ func TestAnEpisodeThatBrokeIsKeptButNeverReused(t *testing.T) {
 		defer s.Close()
 		run := must(s.Begin(t.Context(), "key", "run", "team", false))
 		for _, end := range []string{trace.EndError, trace.EndAnswer} {
-			must(0, run.SaveEpisode(t.Context(), "episode", "basis", end == trace.EndAnswer, nil, &trace.Trace{End: end}))
+			must(0, run.SaveEpisode(t.Context(), "episode", "basis", end == trace.EndAnswer, Spec{}, &trace.Trace{End: end}))
 			reused, listed := must(run.Episode(t.Context(), "episode")), must(s.Episodes(t.Context(), run.ID))
 			if (reused != nil) != (end == trace.EndAnswer) || len(listed) != 1 || listed[0].End != end {
 				t.Errorf("%s: reused %v, listed %v", end, reused, listed)
