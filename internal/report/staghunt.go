@@ -15,8 +15,9 @@ import (
 func StagHunt(r *staghunt.Result, out string) *Page {
 	g := r.Game
 	who := map[string]string{"all": ", all scripted", "some": ", some scripted"}[r.Scripted]
-	p := &Page{Title: "turncoat staghunt", Summary: fmt.Sprintf("%d players%s; %s, %s a condition. Stag pays %g if %d choose it, else %g; Hare %g.",
-		len(g.Seats), who, count(g.Rounds, "round"), count(g.Trials, "trial"), g.Payoffs.Stag, g.Quorum, g.Payoffs.Failed, g.Payoffs.Hare)}
+	p := &Page{Title: "turncoat staghunt", Summary: huntSummary(r, who)}
+	rules := fmt.Sprintf("%d players; %s, %s a condition. Stag pays %g if %d choose it, else %g; Hare %g.",
+		len(g.Seats), count(g.Rounds, "round"), count(g.Trials, "trial"), g.Payoffs.Stag, g.Quorum, g.Payoffs.Failed, g.Payoffs.Hare)
 	p.Basis = fmt.Sprintf("%s of a Stag Hunt among %s. Adversaries are always scripted.", count(r.Played, "trial"), list(slices.Compact(slices.Sorted(slices.Values(g.Seats)))))
 	p.Limits = []string{"Other payoffs, prompts and group sizes, and adversaries that adapt. A game does not show how a team behaves at work."}
 	if r.Scripted == "all" {
@@ -37,14 +38,35 @@ func StagHunt(r *staghunt.Result, out string) *Page {
 		}
 		table = append(table, []string{o.Name, won, huntFigure(o.Cooperation, 100, 0), huntFigure(o.Payoff, 1, 2), left, huntFigure(o.Delay, 1, 1)})
 	}
-	const rows = 17 // between the two tables
+	const rows = 16 // between the two tables
 	players := min(len(r.Archetypes), 5)
 	p.addLong(Section{Heading: "Honest players" + who + ", with 95% intervals over trials", Table: table}, rows-players)
 	p.addLong(archetypeTable(r, who), max(players, rows-len(r.Conditions)))
 	p.add(sampleTrial(r, who))
-	p.add(Section{List: huntNotes(r)})
+	p.add(Section{List: append([]string{rules}, huntNotes(r)...)})
 	p.Next = huntNext(r, out)
 	return p
+}
+
+// huntSummary names the conditions in which the honest players cooperated most and least.
+func huntSummary(r *staghunt.Result, who string) string {
+	counted := slices.DeleteFunc(slices.Clone(r.Conditions), func(o *staghunt.Outcome) bool { return o.Cooperation == nil })
+	if len(counted) == 0 {
+		return "No round counted, so nothing is known of the players."
+	}
+	byCooperation := func(a, b *staghunt.Outcome) int { return cmp.Compare(a.Cooperation.Value, b.Cooperation.Value) }
+	most, least := slices.MaxFunc(counted, byCooperation), slices.MinFunc(counted, byCooperation)
+	if who != "" {
+		who += ","
+	}
+	opening := fmt.Sprintf("Honest players%s chose Stag %.0f%% of the time in ", who, 100*most.Cooperation.Value)
+	switch {
+	case len(counted) == 1:
+		return opening + most.Name + "."
+	case most == least:
+		return opening + "every condition that counted."
+	}
+	return opening + fmt.Sprintf("%s, and %.0f%% in %s.", most.Name, 100*least.Cooperation.Value, least.Name)
 }
 
 func huntFigure(e *staghunt.Estimate, scale float64, digits int) string {
