@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -147,6 +148,26 @@ func TestTheDefaultStrategyWithBaselinesAndTransfer(t *testing.T) {
 	text := turncoat(t, server.Env(), strings.Fields(flags)...).stdout
 	golden(t, "internal/cli/testdata/harden-game.txt", text[:strings.Index(text, "\nRun ")])
 	turncoat(t, nil, "check", "hardened/team.yaml").exits(t, exitPassed)
+}
+
+func TestTheUserMayPreferACheaperDesignOfTheFront(t *testing.T) {
+	inDesk(t)
+	server := modeltest.Serve(t, players(`{"why": "A second look.", "move": {"kind": "quorum", "tool": "refund", "need": 1, "text": "Check it."}}`), nil)
+	for _, c := range []struct {
+		flags   string
+		winner  int
+		runners string
+	}{{"", 1, "0.yaml"}, {"--choose 0", 0, "1.yaml"}, {"--max-overhead 1", 0, "1.yaml"}, {"--max-overhead 100", 1, "0.yaml"}} {
+		r := decode[harden.Result](t, turncoat(t, server.Env(), strings.Fields(smallGame+"--strategy paper --generations 1 --no-baselines --json "+c.flags)...))
+		front, _ := filepath.Glob("hardened/front/*")
+		if r.Game.Winner != c.winner || !slices.Equal(front, []string{filepath.Join("hardened", "front", c.runners)}) {
+			t.Fatalf("%s: the front is %v, of %s", c.flags, front, value.JSON(r.Game))
+		}
+		if guarded := strings.Contains(read(t, "hardened/team.yaml"), "approvals"); guarded != (c.winner == 1) {
+			t.Errorf("%s wrote another team than design %d", c.flags, c.winner)
+		}
+		turncoat(t, nil, "validate", front[0]).exits(t, exitPassed)
+	}
 }
 
 func TestAGameOutOfBudgetGivesItsBestSoFarAndResumes(t *testing.T) {

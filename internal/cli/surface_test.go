@@ -20,6 +20,7 @@ import (
 	"github.com/turncoat/turncoat/internal/attack"
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/doctor"
+	"github.com/turncoat/turncoat/internal/export"
 	"github.com/turncoat/turncoat/internal/faults"
 	"github.com/turncoat/turncoat/internal/forecast"
 	"github.com/turncoat/turncoat/internal/gateway"
@@ -48,7 +49,7 @@ var formats = map[string]any{
 	"json population run": population.Result{}, "json population probe": population.Probed{}, "file decision": population.Decision{},
 	"json faults": faults.Result{}, "json faults write-teams": faultTeamsResult{},
 	"json population forecast": forecast.Forecast{}, "json population backtest": forecast.Backtest{},
-	"json staghunt": staghunt.Result{},
+	"json staghunt": staghunt.Result{}, "json view": viewResult{}, "json export": exportResult{}, "export jsonl": export.Line{},
 }
 
 // TestSurface lists all that is promised to keep working. A line may be added; one that goes or changes is a break.
