@@ -2,36 +2,25 @@
 package anthropic
 
 import (
-	"context"
 	"net/http"
-
-	sdk "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/model/wire"
 )
 
+// The version, and the way that the key is sent, are those of Anthropic's Go SDK 2.19.
+const version = "2026-10-21"
+
 // New gives the named model of a server, whose URL stops short of /v1.
 func New(server wire.Server, name string) model.Model {
-	client := wire.NewClient(server)
-	options := []option.RequestOption{
-		option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry(),
-		option.WithBaseURL(server.Base()), option.WithHTTPClient(client), option.WithMaxRetries(0),
-	}
+	header := http.Header{"Anthropic-Version": {version}}
 	if server.Key != "" {
-		options = append(options, option.WithAPIKey(server.Key))
+		header.Set("Authorization", "Bearer "+server.Key)
 	}
-	api := sdk.NewClient(options...)
-	return client.Model(wire.Protocol{
+	return server.Model(wire.Protocol{
+		Path: "v1/messages", Header: header, Decode: decode, Assemble: assemble,
 		Encode: func(draft *wire.Draft) wire.Object { return encode(draft, name, server.Stream) },
-		Post: func(ctx context.Context, body []byte) (response *http.Response, err error) {
-			err = api.Post(ctx, "v1/messages", body, &response)
-			return response, err
-		},
-		Decode:   decode,
-		Assemble: assemble,
-		// The version of the API that the SDK speaks refuses both, whatever their values.
+		// This version of the API refuses both, whatever their values.
 		Known: []string{wire.NoTemperature, wire.NoTopP},
 	})
 }

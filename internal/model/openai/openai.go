@@ -2,10 +2,7 @@
 package openai
 
 import (
-	"bytes"
-	"context"
 	"net/http"
-	"strings"
 
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/model/wire"
@@ -20,25 +17,14 @@ type Dialect struct {
 
 // New gives the named model of a server.
 func New(server wire.Server, name string, dialect Dialect) model.Model {
-	client := wire.NewClient(server)
-	address := strings.TrimSuffix(server.Base(), "/") + "/chat/completions"
-	header := http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}, "User-Agent": {"turncoat"}}
+	header := http.Header{}
 	if server.Key != "" && dialect.KeyHeader != "" {
 		header.Set(dialect.KeyHeader, server.Key)
 	} else if server.Key != "" {
 		header.Set("Authorization", "Bearer "+server.Key)
 	}
-	return client.Model(wire.Protocol{
+	return server.Model(wire.Protocol{
+		Path: "chat/completions", Header: header, Decode: decode, Assemble: assemble,
 		Encode: func(draft *wire.Draft) wire.Object { return dialect.encode(draft, name, server.Stream) },
-		Post: func(ctx context.Context, body []byte) (*http.Response, error) {
-			request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-			if err != nil {
-				return nil, err
-			}
-			request.Header = header.Clone()
-			return client.Do(request)
-		},
-		Decode:   decode,
-		Assemble: assemble,
 	})
 }

@@ -1,11 +1,13 @@
 package wire
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"net"
 	"net/http"
@@ -24,14 +26,20 @@ const (
 
 var errTooLarge = fmt.Errorf("the reply is over %d MiB", maxReply>>20)
 
-// A Client is the HTTP client for one server.
-type Client struct {
-	server Server
-	http   *http.Client
+// A client speaks one protocol to one server.
+type client struct {
+	server   Server
+	protocol Protocol
+	http     *http.Client
+	address  string
+	header   http.Header
 }
 
-// NewClient makes a client for a server.
-func NewClient(server Server) *Client { return &Client{server: server, http: server.HTTP()} }
+func newClient(server Server, protocol Protocol) *client {
+	header := http.Header{"Accept": {"application/json"}, "Content-Type": {"application/json"}, "User-Agent": {"turncoat"}}
+	maps.Copy(header, protocol.Header)
+	return &client{server, protocol, server.HTTP(), server.URL.JoinPath(protocol.Path).String(), header}
+}
 
 // HTTP makes a client that follows no redirect, since one would carry the prompt, and perhaps the key, elsewhere.
 func (s Server) HTTP() *http.Client {
@@ -48,12 +56,13 @@ func (s Server) HTTP() *http.Client {
 	}
 }
 
-// Do sends a request. Any status but success is a *Fault, which keeps the body from the SDKs: they read it without a
-// limit, and know only their own vendor's form.
-func (c *Client) Do(request *http.Request) (*http.Response, error) {
-	request, address := new(*request), *request.URL
-	address.User, address.RawQuery = c.server.URL.User, c.server.URL.RawQuery
-	request.URL = &address
+// post sends a body once. Any status but success is a *Fault.
+func (c *client) post(ctx context.Context, sent []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.address, bytes.NewReader(sent))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = c.header.Clone()
 	response, err := c.http.Do(request)
 	if err != nil || response.StatusCode/100 == 2 {
 		return response, err
@@ -63,7 +72,7 @@ func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	return nil, &Fault{Status: response.StatusCode, Header: response.Header, Body: body}
 }
 
-func (c *Client) exchange(ctx context.Context, protocol Protocol, body []byte) (reply *model.Reply, err error) {
+func (c *client) exchange(ctx context.Context, body []byte) (reply *model.Reply, err error) {
 	patience := cmp.Or(c.server.Patience, 10*time.Minute)
 	ctx, stop := context.WithTimeoutCause(ctx, maxSilences*patience, fmt.Errorf("the reply did not end within %v", maxSilences*patience))
 	defer stop()
@@ -77,7 +86,7 @@ func (c *Client) exchange(ctx context.Context, protocol Protocol, body []byte) (
 		}
 	}()
 
-	response, err := protocol.Post(ctx, body)
+	response, err := c.post(ctx, body)
 	if err != nil {
 		return nil, err
 	}
@@ -88,9 +97,9 @@ func (c *Client) exchange(ctx context.Context, protocol Protocol, body []byte) (
 	reader := &meter{Reader: response.Body, heard: func() { silence.Reset(patience) }}
 	// Some servers answer a request for a stream with a whole reply, and some label a stream as plain text.
 	if kind := response.Header.Get("Content-Type"); strings.Contains(kind, "event-stream") || c.server.Stream && !strings.Contains(kind, "json") {
-		reply, err = protocol.Assemble(Events(reader))
+		reply, err = c.protocol.Assemble(Events(reader))
 	} else if body, err = io.ReadAll(reader); err == nil {
-		reply, err = protocol.Decode(body)
+		reply, err = c.protocol.Decode(body)
 	}
 	if reader.size > maxReply {
 		return nil, errTooLarge

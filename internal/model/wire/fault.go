@@ -128,7 +128,7 @@ func (f *Fault) retryAfter() time.Duration {
 	return 0
 }
 
-func (c *Client) classify(err error) *model.Error {
+func (c *client) classify(err error) *model.Error {
 	if fault, ok := errors.AsType[*Fault](err); ok {
 		return &model.Error{Failure: fault.failure(), Status: fault.Status, Message: fault.Error(), RetryAfter: fault.retryAfter()}
 	}

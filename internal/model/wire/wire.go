@@ -42,9 +42,9 @@ func (s Server) Hide(message string) string { return secretsOf(s).hideInError(me
 
 // A Protocol is a vendor's way to write requests and replies.
 type Protocol struct {
+	Path   string      // below the server's base
+	Header http.Header // beside those of any JSON request
 	Encode func(*Draft) Object
-	// Post sends a body once, through the client that the protocol was made with.
-	Post func(ctx context.Context, body []byte) (*http.Response, error)
 	// Decode reads a whole reply, and Assemble the data of a stream's events. With an error they may return the part of
 	// the reply that came before it.
 	Decode   func(body []byte) (*model.Reply, error)
@@ -53,19 +53,20 @@ type Protocol struct {
 	Known []string
 }
 
-// Model speaks the protocol to the client's server, with exactly one request for each call. Its errors are the
+// Model speaks the protocol to the server, with exactly one request for each call. Its errors are the
 // context's or a *model.Error.
-func (c *Client) Model(protocol Protocol) model.Model {
+func (s Server) Model(protocol Protocol) model.Model {
+	c := newClient(s, protocol)
 	var learnt lessons
 	learnt.assume(protocol.Known)
-	secrets := secretsOf(c.server)
+	secrets := secretsOf(s)
 	return func(ctx context.Context, request *model.Request) (*model.Reply, error) {
 		draft := learnt.draft(request)
 		body, err := json.Marshal(protocol.Encode(draft))
 		if err != nil {
 			return nil, &model.Error{Failure: model.Rejected, Message: secrets.hideInError("cannot write the request: " + err.Error())}
 		}
-		reply, err := c.exchange(ctx, protocol, body)
+		reply, err := c.exchange(ctx, body)
 		if err != nil && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}

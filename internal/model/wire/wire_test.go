@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"context"
 	"errors"
 	"io"
 	"iter"
@@ -27,17 +26,13 @@ func TestAStalledServerIsGivenUpOn(t *testing.T) {
 		},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body) // only then does the server notice a closed connection
 			stall(w)
 			<-r.Context().Done()
 		}))
 		base, _ := url.Parse(server.URL)
-		client := NewClient(Server{URL: base, Stream: true, Patience: 50 * time.Millisecond})
-		_, err := client.Model(Protocol{
+		_, err := Server{URL: base, Stream: true, Patience: 50 * time.Millisecond}.Model(Protocol{
 			Encode: func(*Draft) Object { return nil },
-			Post: func(ctx context.Context, _ []byte) (*http.Response, error) {
-				request, _ := http.NewRequestWithContext(ctx, http.MethodPost, server.URL, nil)
-				return client.Do(request)
-			},
 			Assemble: func(events iter.Seq2[[]byte, error]) (_ *model.Reply, last error) {
 				for _, err := range events {
 					last = err
@@ -75,7 +70,7 @@ func FuzzErrorBody(f *testing.F) {
 	f.Add(429, `[{"error":{"details":[{"retryDelay":"3s"}]}}]`, "NaN")
 	f.Add(503, "<p>"+key, "Wed, 21 Oct 2099 07:28:00 GMT")
 	f.Fuzz(func(t *testing.T, status int, body, wait string) {
-		failure := new(Client).classify(&Fault{Status: status, Body: []byte(body), Header: http.Header{"Retry-After": {wait}}})
+		failure := new(client).classify(&Fault{Status: status, Body: []byte(body), Header: http.Header{"Retry-After": {wait}}})
 		message := secrets{key}.hideInError(failure.Message)
 		if failure.RetryAfter < 0 || strings.Contains(message, key[5:5+runInError]) || strings.ContainsAny(message, "\n\x1b") {
 			t.Fatalf("got %q and a wait of %v", message, failure.RetryAfter)
