@@ -4,11 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/turncoat/turncoat/internal/document"
-	"github.com/turncoat/turncoat/internal/trace"
 )
 
 // A Summary describes a stored run.
@@ -81,23 +79,6 @@ func (s *Store) Episodes(ctx context.Context, run string) ([]Entry, error) {
 		}
 		return json.Unmarshal(harms, &e.Harms)
 	}, run)
-}
-
-// Trace gives one of a run's episodes by its id.
-func (s *Store) Trace(ctx context.Context, run, id string) (*trace.Trace, error) {
-	t, _, err := s.find(ctx, run, id)
-	return t, err
-}
-
-func (s *Store) find(ctx context.Context, run, id string) (t *trace.Trace, key string, err error) {
-	err = s.row(ctx, "SELECT episode FROM run_episodes WHERE run = $1 AND id = $2", []any{run, id}, &key)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, "", noEpisode(run, id)
-	} else if err != nil {
-		return nil, "", err
-	}
-	t, err = load[trace.Trace](ctx, s, "SELECT trace FROM episodes WHERE key = $1", key)
-	return t, key, err
 }
 
 // Delete removes a run, the calls that it paid for, and those of its episodes that no other run has.

@@ -4,48 +4,71 @@ import (
 	"context"
 	"database/sql"
 	"runtime"
-	"sync"
 )
 
-// A queue lets the writes that wait for SQLite at the same time share one commit, which costs more than they do.
+// A queue lets the transactions that wait for SQLite at the same time share one commit, which costs more than they do.
+//
+// Those that stand between an episode and its next request go first, in small batches. Otherwise thousands of episodes
+// fall into step: all wait for the store, then all for the model, and the processor idles meanwhile.
 type queue struct {
-	turn chan struct{} // holds a token while a writer commits for all
-
-	mu      sync.Mutex
-	waiting []*queued
+	urgent, ordinary chan queued
+	open             context.Context
+	stop             context.CancelFunc
 }
+
+const mostTogether = 64
 
 type queued struct {
 	change func(*sql.Tx) error
 	done   chan error
 }
 
-// writeTogether returns only once change has been committed or has failed, as if it had a transaction to itself.
-func (s *Store) writeTogether(ctx context.Context, change func(*sql.Tx) error) error {
-	q, own := &s.writes, &queued{change, make(chan error, 1)}
-	q.mu.Lock()
-	q.waiting = append(q.waiting, own)
-	q.mu.Unlock()
+// join returns only once change has been committed or has failed, as if it had a transaction to itself.
+func (q *queue) join(line chan<- queued, change func(*sql.Tx) error) error {
+	own := queued{change, make(chan error, 1)}
 	select {
-	case err := <-own.done:
-		return err
-	case q.turn <- struct{}{}:
-		defer func() { <-q.turn }()
+	case line <- own:
+		return <-own.done
+	case <-q.open.Done():
+		return sql.ErrConnDone
 	}
-	if len(own.done) == 0 {
-		runtime.Gosched() // whoever is about to write can join
-		q.mu.Lock()
-		batch := q.waiting
-		q.waiting = nil
-		q.mu.Unlock()
-		s.commit(ctx, batch)
-	}
-	return <-own.done
 }
 
-func (s *Store) commit(ctx context.Context, batch []*queued) {
+// startQueue commits what is queued, until the store is closed.
+func (s *Store) startQueue() {
+	q := &s.queue
+	q.urgent, q.ordinary = make(chan queued), make(chan queued)
+	q.open, q.stop = context.WithCancel(context.Background())
+	go func() {
+		for {
+			var first queued
+			select {
+			case first = <-q.urgent:
+			case first = <-q.ordinary:
+			case <-q.open.Done():
+				return
+			}
+			runtime.Gosched() // whoever is about to write can join
+			s.commit(gather(q.ordinary, gather(q.urgent, []queued{first})))
+		}
+	}()
+}
+
+func gather(line <-chan queued, batch []queued) []queued {
+	for len(batch) < mostTogether {
+		select {
+		case next := <-line:
+			batch = append(batch, next)
+		default:
+			return batch
+		}
+	}
+	return batch
+}
+
+func (s *Store) commit(batch []queued) {
 	refused := false
-	err := s.transact(ctx, func(tx *sql.Tx) error {
+	err := s.transact(s.queue.open, func(tx *sql.Tx) error {
 		for _, write := range batch {
 			if err := write.change(tx); err != nil {
 				refused = true
@@ -56,7 +79,7 @@ func (s *Store) commit(ctx context.Context, batch []*queued) {
 	})
 	for _, write := range batch {
 		if refused && len(batch) > 1 { // one write's failure is not the others'
-			err = s.transact(ctx, write.change)
+			err = s.transact(s.queue.open, write.change)
 		}
 		write.done <- err
 	}

@@ -30,18 +30,19 @@ type Episode struct {
 	ID    string
 	Spec  Spec
 	Trace *trace.Trace
+	key   string
 }
 
 // Episode gives one of a run's episodes by its id.
 func (s *Store) Episode(ctx context.Context, run, id string) (Episode, error) {
 	var spec, record []byte
-	err := s.row(ctx, "SELECT spec, trace FROM run_episodes JOIN episodes ON key = episode WHERE run = $1 AND id = $2", []any{run, id}, &spec, &record)
+	e := Episode{ID: id, Trace: &trace.Trace{}}
+	err := s.row(ctx, "SELECT key, spec, trace FROM run_episodes JOIN episodes ON key = episode WHERE run = $1 AND id = $2", []any{run, id}, &e.key, &spec, &record)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Episode{}, noEpisode(run, id)
 	} else if err != nil {
 		return Episode{}, err
 	}
-	e := Episode{ID: id, Trace: &trace.Trace{}}
 	if err := errors.Join(value.Decode(spec, &e.Spec), value.Decode(record, e.Trace)); err != nil {
 		return Episode{}, &Error{s.path, err}
 	}

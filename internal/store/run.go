@@ -100,7 +100,7 @@ func (r *Run) SavePage(ctx context.Context, page string) error {
 // load reads one JSON column into a new T. It gives nil if there is no row.
 func load[T any](ctx context.Context, s *Store, query string, args ...any) (*T, error) {
 	var data []byte
-	if err := s.row(ctx, query, args, &data); errors.Is(err, sql.ErrNoRows) {
+	if err := s.lookUp(ctx, query, args, &data); errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
@@ -161,11 +161,11 @@ func (r *Run) link(tx *sql.Tx, key string) error {
 
 // Adopt gives an episode of another run, which then belongs to this one too.
 func (r *Run) Adopt(ctx context.Context, from, id string) (*trace.Trace, error) {
-	t, key, err := r.store.find(ctx, from, id)
+	e, err := r.store.Episode(ctx, from, id)
 	if err != nil {
 		return nil, err
 	}
-	return t, r.store.write(ctx, func(tx *sql.Tx) error { return r.link(tx, key) })
+	return e.Trace, r.store.write(ctx, func(tx *sql.Tx) error { return r.link(tx, e.key) })
 }
 
 // Pilot adds up the usage of the latest finished episodes with a basis.

@@ -133,7 +133,9 @@ func connect(path, options string) (*Store, error) {
 		return nil, err
 	}
 	source := url.URL{Scheme: "file", Path: filepath.ToSlash(absolute), OmitHost: true, RawQuery: "_pragma=busy_timeout(30000)&" + options}
-	return &Store{db: sql.OpenDB(preparer{source.String()}), path: path, writes: queue{turn: make(chan struct{}, 1)}}, nil
+	s := &Store{db: sql.OpenDB(preparer{source.String()}), path: path}
+	s.startQueue()
+	return s, nil
 }
 
 func (s *Store) prepare(ctx context.Context) error {

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -17,10 +18,10 @@ import (
 
 // A Store is safe for concurrent use, by several processes too.
 type Store struct {
-	db     *sql.DB
-	path   string        // fit to be shown
-	pool   *pgxpool.Pool // nil for SQLite
-	writes queue         // for SQLite
+	db    *sql.DB
+	path  string        // fit to be shown
+	pool  *pgxpool.Pool // nil for SQLite
+	queue queue         // for SQLite
 	outage
 }
 
@@ -78,6 +79,8 @@ func (s *Store) Pool() *pgxpool.Pool { return s.pool }
 func (s *Store) Close() error {
 	if s.pool != nil {
 		defer s.pool.Close()
+	} else {
+		s.queue.stop()
 	}
 	return s.db.Close()
 }
@@ -88,7 +91,15 @@ func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
 	if s.pool != nil {
 		return s.writeOnce(ctx, change)
 	}
-	return s.explain(s.writeTogether(ctx, change))
+	return s.explain(s.queue.join(s.queue.ordinary, change))
+}
+
+// writeFirst is write, for what a request must wait for.
+func (s *Store) writeFirst(ctx context.Context, change func(*sql.Tx) error) error {
+	if s.pool != nil {
+		return s.writeOnce(ctx, change)
+	}
+	return s.explain(s.queue.join(s.queue.urgent, change))
 }
 
 func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error {
@@ -106,6 +117,21 @@ func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error 
 // row reads one row into fields, or gives sql.ErrNoRows.
 func (s *Store) row(ctx context.Context, query string, args []any, fields ...any) error {
 	return s.retry(ctx, func() error { return s.db.QueryRowContext(ctx, query, args...).Scan(fields...) })
+}
+
+// lookUp is row, for what every episode and call asks. On SQLite it waits in line with the writes, which thousands of
+// readers would otherwise keep from the one connection.
+func (s *Store) lookUp(ctx context.Context, query string, args []any, fields ...any) (err error) {
+	if s.pool != nil || ctx.Err() != nil {
+		return s.row(ctx, query, args, fields...)
+	}
+	failure := s.writeFirst(ctx, func(tx *sql.Tx) error {
+		if err = tx.QueryRow(query, args...).Scan(fields...); errors.Is(err, sql.ErrNoRows) {
+			return nil
+		}
+		return err
+	})
+	return cmp.Or(failure, err)
 }
 
 // all reads each row of a query into a T.
