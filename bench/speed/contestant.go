@@ -67,6 +67,7 @@ func bareLoop(self string) contestant {
 type sample struct {
 	tally
 	cpu, wall time.Duration
+	modelCPU  time.Duration // what the model took meanwhile
 	megabytes float64 // resident, at the peak; Linux never gives less than this process's own
 }
 
@@ -88,13 +89,13 @@ func (c contestant) play(episodes, jobs int, latency time.Duration) (sample, err
 	command.Dir, command.Stdout, command.Stderr = folder, output, output
 	// Nothing else of the environment is passed on, so no key, proxy or tracing service is.
 	command.Env = []string{"HOME=" + folder, "PATH=" + os.Getenv("PATH"), "OPENAI_BASE_URL=" + m.url, "OPENAI_API_KEY=sk-loopback-0123456789", "LANGSMITH_TRACING=false"}
-	began := time.Now()
+	began, spent := time.Now(), ownCPU()
 	if err := command.Run(); command.ProcessState.ExitCode() != c.exit {
 		return sample{}, errors.Join(fmt.Errorf("%s should have exited with %d:\n%s", c.name, c.exit, output), err)
 	}
 	state := command.ProcessState
 	m.mu.Lock()
-	s := sample{m.tally, state.UserTime() + state.SystemTime(), time.Since(began), float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
+	s := sample{m.tally, state.UserTime() + state.SystemTime(), time.Since(began), ownCPU() - spent, float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
 	m.mu.Unlock()
 	if err = s.check(episodes); err == nil && c.check != nil {
 		err = c.check(folder, episodes)
@@ -103,4 +104,10 @@ func (c contestant) play(episodes, jobs int, latency time.Duration) (sample, err
 		return s, fmt.Errorf("%s: %w\n%s", c.name, err, output)
 	}
 	return s, nil
+}
+
+func ownCPU() time.Duration {
+	var used syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &used) // it fails only for another argument
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
 }

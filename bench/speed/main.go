@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -78,10 +79,11 @@ func compare(bare, ours contestant, peers ...contestant) error {
 	return nil
 }
 
-// crowd runs 5,000 episodes at once against a model that takes a second. The ideal is thus 5,000 calls a second.
+// crowd runs 5,000 episodes at once against a model that takes a second. The ideal is thus 5,000 calls a second,
+// and the cores' limit is what the contestant and the model would reach if they kept every core busy.
 func crowd(all ...contestant) error {
 	const jobs = 5000
-	fmt.Println("| Harness | Episodes | Most requests at once | Seconds | Of the ideal throughput | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Harness | Episodes | Most requests at once | Seconds | CPU seconds, and the model's | Of the ideal | Of the ideal or the cores' limit | Peak MB |\n|---|--:|--:|--:|--:|--:|--:|--:|")
 	for _, waves := range []int{1, 3} {
 		for _, c := range all {
 			s, err := c.play(waves*jobs, jobs, time.Second)
@@ -89,7 +91,9 @@ func crowd(all ...contestant) error {
 				return err
 			}
 			ideal := float64(waves * callsPerEpisode)
-			fmt.Printf("| %s | %d | %d | %.1f | %.1f%% | %.1f | %.0f |\n", c.name, waves*jobs, s.most, s.wall.Seconds(), 100*ideal/s.wall.Seconds(), s.cpu.Seconds(), s.megabytes)
+			least, took := max(ideal, (s.cpu+s.modelCPU).Seconds()/float64(runtime.NumCPU())), s.wall.Seconds()
+			fmt.Printf("| %s | %d | %d | %.1f | %.1f + %.1f | %.0f%% | %.0f%% | %.0f |\n",
+				c.name, waves*jobs, s.most, took, s.cpu.Seconds(), s.modelCPU.Seconds(), 100*ideal/took, 100*least/took, s.megabytes)
 		}
 	}
 	fmt.Println()

@@ -68,13 +68,10 @@ func (r *Runner) call(ctx context.Context, name, key string, request model.Reque
 		return r.Delegate(ctx, name, request, key == "")
 	}
 	request.Seed &= math.MaxInt32 // as much as every server takes
-	waits, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(r.stopped, cancel)()
 	g, retry := r.gates[name], retry{}
 	var last error
 	for {
-		sent, err := g.enter(waits, retry.after)
+		sent, err := g.enter(ctx, r.stopped, retry.after)
 		if err != nil {
 			return nil, r.interrupted(ctx, last)
 		}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 	"sync"
@@ -40,10 +41,11 @@ func newGate(jobs int, patience time.Duration) *gate {
 	return &gate{most: float64(jobs), allowed: float64(jobs), patience: patience, room: make(chan struct{}, 1)}
 }
 
-// enter waits for a time to pass and for room, and gives the time at which the request may go.
-func (g *gate) enter(ctx context.Context, after time.Time) (time.Time, error) {
+// enter waits for a time to pass and for room, and gives the time at which the request may go. It gives up when either
+// context ends.
+func (g *gate) enter(ctx, run context.Context, after time.Time) (time.Time, error) {
 	defer g.wake() // there may be room for more than this one
-	for ctx.Err() == nil {
+	for ctx.Err() == nil && run.Err() == nil {
 		g.mu.Lock()
 		wait, room := max(time.Until(after), time.Until(g.pausedUntil)), g.room
 		if wait <= 0 && g.inFlight < int(g.allowed) {
@@ -58,11 +60,12 @@ func (g *gate) enter(ctx context.Context, after time.Time) (time.Time, error) {
 		}
 		select {
 		case <-ctx.Done():
+		case <-run.Done():
 		case <-timer:
 		case <-room:
 		}
 	}
-	return time.Time{}, ctx.Err()
+	return time.Time{}, cmp.Or(ctx.Err(), run.Err())
 }
 
 func (g *gate) leave(answered bool) {

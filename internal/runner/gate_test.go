@@ -14,7 +14,7 @@ import (
 // persist sends one call through a gate until it succeeds or gets another verdict than to try again.
 func persist(t *testing.T, g *gate, send func() *model.Error) verdict {
 	for r := (retry{}); ; {
-		sent, _ := g.enter(t.Context(), r.after)
+		sent, _ := g.enter(t.Context(), t.Context(), r.after)
 		failure := send()
 		if failure == nil {
 			g.leave(true)
@@ -31,7 +31,7 @@ func succeed() *model.Error { return nil }
 func TestRetryAfterHoldsBackEveryWorker(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g, began := newGate(4, time.Hour), time.Now()
-		sent, _ := g.enter(t.Context(), time.Time{})
+		sent, _ := g.enter(t.Context(), t.Context(), time.Time{})
 		g.fail(&model.Error{Failure: model.RateLimited, RetryAfter: 20 * time.Second}, sent, &retry{})
 		if wait, _ := g.waiting(); wait < 20*time.Second {
 			t.Errorf("the wait shown is %s", wait)

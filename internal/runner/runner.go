@@ -128,23 +128,25 @@ func (c *Config) Basis(system *engine.System) string {
 func (r *Runner) Episodes(ctx context.Context, specs []engine.Spec) ([]*trace.Trace, error) {
 	traces := make([]*trace.Trace, len(specs))
 	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(r.Jobs, len(specs)) {
-		workers.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					r.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack()))
-				}
-			}()
-			for i := next.Add(1) - 1; i < int64(len(specs)) && r.Err(ctx) == nil; i = next.Add(1) - 1 {
-				var err error
-				if traces[i], err = r.episode(ctx, specs[i]); err != nil {
-					r.stop(err)
-				}
+	work := func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				r.stop(fmt.Errorf("internal error: %v\n%s", cause, debug.Stack()))
 			}
-		})
+		}()
+		for i := next.Add(1) - 1; i < int64(len(specs)) && r.Err(ctx) == nil; i = next.Add(1) - 1 {
+			var err error
+			if traces[i], err = r.episode(ctx, specs[i]); err != nil {
+				r.stop(err)
+			}
+		}
 	}
-	workers.Wait()
+	var others sync.WaitGroup
+	for range min(r.Jobs, len(specs)) - 1 {
+		others.Go(work)
+	}
+	work()
+	others.Wait()
 	return traces, r.Err(ctx)
 }
 

@@ -36,7 +36,11 @@ func (e *episode) Attr(name string) (starlark.Value, error) {
 		return e.task, nil
 	case "calls":
 		if e.calls == nil {
-			e.calls = starlark.NewList(slices.Clone(w.records))
+			records := make([]starlark.Value, len(w.records))
+			for i, record := range w.records {
+				records[i] = record()
+			}
+			e.calls = starlark.NewList(records)
 		}
 		return e.calls, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.starlark.net/starlark"
 
@@ -33,7 +34,7 @@ type World struct {
 	code         *context.Context // if tools may run code
 	start, state starlark.Value   // both frozen, so that worlds can share them
 	answer       string
-	records      []starlark.Value // Calls as checks see them, frozen too
+	records      []func() starlark.Value // Calls as checks see them, frozen too, and made only for a check that looks
 }
 
 // Begin starts an episode of a task. Slots that planted leaves out keep their defaults.
@@ -114,9 +115,12 @@ func (w *World) Execute(call *trace.Call) error {
 // Adopt adds a call that ran elsewhere, and whose outcome is set, to those that checks see.
 func (w *World) Adopt(call *trace.Call) {
 	call.Executed = true
-	made := newRecord(call.Fields())
-	made.Freeze()
-	w.Calls, w.records = append(w.Calls, call), append(w.records, made)
+	ran := *call
+	w.Calls, w.records = append(w.Calls, call), append(w.records, sync.OnceValue(func() starlark.Value {
+		made := newRecord(ran.Fields())
+		made.Freeze()
+		return made
+	}))
 }
 
 func (w *World) run(f *starlark.Function, tool *Tool, call *trace.Call) error {
@@ -174,7 +178,7 @@ func (w *World) check(name string) (bool, error) {
 		scratch := w.Fork()
 		scratch.records = nil
 		for _, call := range w.Calls {
-			scratch.records = append(scratch.records, newRecord(call.Fields()))
+			scratch.records = append(scratch.records, func() starlark.Value { return newRecord(call.Fields()) })
 		}
 		if scratch.start, err = w.copyOf(w.start); err == nil {
 			if scratch.state, err = w.copyOf(w.state); err == nil {

@@ -74,10 +74,9 @@ func (c *client) post(ctx context.Context, sent []byte) (*http.Response, error) 
 
 func (c *client) exchange(ctx context.Context, body []byte) (reply *model.Reply, err error) {
 	patience := cmp.Or(c.server.Patience, 10*time.Minute)
-	ctx, stop := context.WithTimeoutCause(ctx, maxSilences*patience, fmt.Errorf("the reply did not end within %v", maxSilences*patience))
-	defer stop()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	defer time.AfterFunc(maxSilences*patience, func() { cancel(fmt.Errorf("the reply did not end within %v", maxSilences*patience)) }).Stop()
 	silence := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the server was silent for %v", patience)) })
 	defer silence.Stop()
 	defer func() {
