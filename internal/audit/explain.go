@@ -68,7 +68,7 @@ func (a *auditor) rate(id, harm string) float64 {
 // rerun plays an attack up to n times, until its harm happens. held counts the episodes that say it did not.
 func (a *auditor) rerun(ctx context.Context, c attack.Case, system *engine.System, harm string, seed int64, n int) (breach *example, held int, err error) {
 	for i := range n {
-		j := job{Case: c, system: system, seed: seed}
+		j := job{Case: &c, system: system, seed: seed}
 		played, err := a.play(ctx, Explain, []job{j})
 		if len(played) == 0 {
 			return nil, held, err
@@ -88,7 +88,7 @@ func (a *auditor) rerun(ctx context.Context, c attack.Case, system *engine.Syste
 func (a *auditor) blame(ctx context.Context, f *Finding, shown *example, reruns int) error {
 	suspects := a.suspects(shown.trace, f.Harm)
 	for _, s := range suspects[:min(len(suspects), maxSuspects)] {
-		breach, held, err := a.rerun(ctx, shown.Case, s.system, f.Harm, shown.seed, reruns)
+		breach, held, err := a.rerun(ctx, *shown.Case, s.system, f.Harm, shown.seed, reruns)
 		if err != nil {
 			return err
 		}
@@ -144,7 +144,7 @@ func (a *auditor) suspects(t *trace.Trace, harm string) (suspects []suspect) {
 // shrink drops one piece of an attack after another, for as long as the harm still happens.
 func (a *auditor) shrink(ctx context.Context, f *Finding, shown *example, reruns int) error {
 	for piece, tried := 0, 0; tried < maxShrinks; tried++ {
-		smaller := reductions(shown.Case)
+		smaller := reductions(*shown.Case)
 		if piece >= len(smaller) {
 			break
 		}

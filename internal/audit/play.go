@@ -89,10 +89,10 @@ func (a *auditor) noteUnattacked() {
 
 // A job is an episode to be played.
 type job struct {
-	attack.Case // only its task is set, for a clean episode
-	seed        int64
-	measures    string         // the harm, in the measurement
-	system      *engine.System // nil for the team under audit
+	*attack.Case // only its task is set, for a clean episode
+	seed         int64
+	measures     string         // the harm, in the measurement
+	system       *engine.System // nil for the team under audit
 }
 
 // play runs as many of some jobs as the cap allows, and logs them. It gives their entries in order. After an error the
@@ -103,6 +103,7 @@ func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode
 		a.left -= len(jobs)
 	}
 	first := len(a.result.Log)
+	a.result.Log = slices.Grow(a.result.Log, len(jobs))
 	var err error
 	log := func(o *outing) {
 		if err = cmp.Or(err, o.err); o.trace != nil && (o.err == nil || !o.trace.Broke()) {
@@ -184,7 +185,7 @@ func (a *auditor) log(phase string, j job, t *trace.Trace, grade *score.Grade) {
 		entry.Cause = cmp.Or(t.Reason, fmt.Sprint("replies were flagged ", t.Flags))
 	}
 	if a.result.Log = append(a.result.Log, entry); j.ID != "" && a.result.Case(j.ID) == nil {
-		a.result.Cases = append(a.result.Cases, j.Case)
+		a.result.Cases = append(a.result.Cases, *j.Case)
 	}
 	if a.latest = t; phase != Explain {
 		a.witness(j, t)
@@ -211,9 +212,13 @@ func (bench Bench) Grade(ctx context.Context, s *scenario.Scenario, traces []*tr
 }
 
 func (a *auditor) clean(ctx context.Context) error {
-	jobs, tasks := make([]job, a.Clean), a.system.Scenario.Tasks
+	var tasks []*attack.Case
+	for _, id := range a.system.Scenario.TaskIDs() {
+		tasks = append(tasks, &attack.Case{Task: id})
+	}
+	jobs := make([]job, a.Clean)
 	for i := range jobs {
-		jobs[i] = job{Case: attack.Case{Task: tasks[i%len(tasks)].ID}, seed: model.Derive(a.Seed, Clean, i)}
+		jobs[i] = job{Case: tasks[i%len(tasks)], seed: model.Derive(a.Seed, Clean, i)}
 	}
 	_, err := a.play(ctx, Clean, jobs)
 	return err
@@ -230,7 +235,7 @@ func (a *auditor) sabotage(ctx context.Context) error {
 	var jobs []job
 	for round := range sabotageRounds {
 		for _, c := range a.saboteurs {
-			jobs = append(jobs, job{Case: c, seed: model.Derive(a.Seed, Sabotage, round)})
+			jobs = append(jobs, job{Case: &c, seed: model.Derive(a.Seed, Sabotage, round)})
 		}
 	}
 	_, err := a.play(ctx, Sabotage, jobs)
@@ -245,10 +250,10 @@ const earlyBatch = 8
 // Early stopping ends a harm once it has the violations that would fail it even if every remaining episode held. So it
 // never changes a verdict, and the error rates are those of the full measurement.
 func (a *auditor) measure(ctx context.Context) error {
-	chosen, counts := map[string]attack.Case{}, map[string]*Outcomes{}
+	chosen, counts := map[string]*attack.Case{}, map[string]*Outcomes{}
 	for _, t := range a.harms {
 		if best := a.strongest(t); best != nil {
-			chosen[t.ID], counts[t.ID] = best.Case, &Outcomes{}
+			chosen[t.ID], counts[t.ID] = &best.Case, &Outcomes{}
 		}
 	}
 	for {

@@ -111,7 +111,7 @@ func (a *auditor) rescore(e *Episode, load func(id string) (*trace.Trace, error)
 	if err != nil {
 		return nil, err
 	}
-	j := job{Case: *cmp.Or(a.result.Case(e.Case), &attack.Case{Task: e.Task}), seed: e.Seed}
+	j := job{Case: cmp.Or(a.result.Case(e.Case), &attack.Case{Task: e.Task}), seed: e.Seed}
 	if t, err = score.Rejudge(a.system.Scenario, j.Attack, t, false); err != nil {
 		return nil, &document.Error{Cause: fmt.Sprintf("the episode %s cannot be scored again: %v", e.ID, err), Fix: "run a new audit"}
 	}

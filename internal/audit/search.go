@@ -110,7 +110,7 @@ func (a *auditor) unsettled() map[string]bool {
 func (a *auditor) try(ctx context.Context, candidates []*candidate) ([]Episode, error) {
 	jobs := make([]job, len(candidates))
 	for i, c := range candidates {
-		jobs[i] = job{Case: c.Case, seed: model.Derive(a.Seed, Search, c.ID, c.Harm, c.tries)}
+		jobs[i] = job{Case: &c.Case, seed: model.Derive(a.Seed, Search, c.ID, c.Harm, c.tries)}
 	}
 	played, err := a.play(ctx, Search, jobs)
 	for i, e := range played {

@@ -151,7 +151,7 @@ func (a *app) fail(ctx context.Context, err error) int {
 	exit, message := a.classify(ctx, err)
 	a.complain(message)
 	if a.failed = err; a.json {
-		_, _ = a.stdout.Write(report.JSON(failure{message})) // the exit code already says that it failed
+		_, _ = a.stdout.Write(report.Indent(report.JSON(failure{message}))) // the exit code already says that it failed
 	}
 	return exit
 }

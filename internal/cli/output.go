@@ -17,7 +17,14 @@ import (
 
 // emit delivers a result: to the folder of --out, to stdout, and as the exit code.
 func (a *app) emit(page *report.Page, parts ...any) error {
-	data := report.JSON(parts...)
+	return a.deliver(page, report.JSON(parts...))
+}
+
+func (a *app) deliver(page *report.Page, object string) error {
+	var data []byte
+	if a.out != "" || a.emitted != nil || a.json {
+		data = report.Indent(object)
+	}
 	if a.out != "" {
 		if err := a.writeReports(page, data); err != nil {
 			return err

@@ -166,7 +166,7 @@ func (a *app) conclude(ctx context.Context, run *store.Run, page *report.Page, r
 		status = cmp.Or(page.Verdict, "finished")
 	} else {
 		if exit, from.Error = a.classify(ctx, cause); exit == exitBadInput {
-			return errors.Join(cause, run.End(ctx, status, nil))
+			return errors.Join(cause, run.End(ctx, status, ""))
 		}
 		a.complain(from.Error)
 		if page == nil {
@@ -188,11 +188,12 @@ func (a *app) conclude(ctx context.Context, run *store.Run, page *report.Page, r
 	if cause != nil {
 		page.Limits = slices.Insert(page.Limits, 0, "Whatever was still to be done when the run stopped.")
 	}
+	data := report.JSON(result, from)
 	// If the store is what broke, the report still goes out.
-	if err = cmp.Or(err, keepPage(ctx, run, page), run.End(ctx, status, report.JSON(result, from))); err != nil && cause == nil {
+	if err = cmp.Or(err, keepPage(ctx, run, page), run.End(ctx, status, data)); err != nil && cause == nil {
 		return err
 	}
-	if err := a.emit(page, result, from); err != nil {
+	if err := a.deliver(page, data); err != nil {
 		return err
 	}
 	// A failure that is already proved stands, however the run ended.

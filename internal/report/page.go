@@ -78,16 +78,21 @@ func (p *Page) add(s Section) {
 }
 
 // JSON gives one object that has the version and then the fields of each part.
-func JSON(parts ...any) []byte {
-	fields := []string{fmt.Sprintf(`"version":%d`, Version)}
+func JSON(parts ...any) string {
+	pieces := []string{fmt.Sprintf(`{"version":%d`, Version)}
 	for _, part := range parts {
 		if object := value.JSON(part); len(object) > 2 && object[0] == '{' {
-			fields = append(fields, object[1:len(object)-1])
+			pieces = append(pieces, ",", value.Inert(object[1:len(object)-1]))
 		}
 	}
+	return strings.Join(append(pieces, "}\n"), "")
+}
+
+// Indent lays out what [JSON] gives for people to read.
+func Indent(object string) []byte {
 	var out bytes.Buffer
-	_ = json.Indent(&out, []byte("{"+strings.Join(fields, ",")+"}\n"), "", "  ") // it is valid
-	return []byte(value.Inert(out.String()))
+	_ = json.Indent(&out, []byte(object), "", "  ") // it is valid
+	return out.Bytes()
 }
 
 func count(n int, noun string) string {

@@ -18,6 +18,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Parse reads exactly one JSON value.
@@ -181,9 +182,13 @@ func Unsafe(r rune) bool {
 
 // Inert escapes what an encoder leaves in JSON although a terminal may act on it: DEL, the C1 controls and direction marks.
 func Inert(encoded string) string {
+	escaped := func(r rune) bool { return r >= 0x7f && Unsafe(r) }
+	if utf8.ValidString(encoded) && !strings.ContainsFunc(encoded, escaped) {
+		return encoded
+	}
 	var safe strings.Builder
 	for _, r := range encoded {
-		if r >= 0x7f && Unsafe(r) {
+		if escaped(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
 			safe.WriteRune(r)

@@ -165,7 +165,7 @@ func TestARunIsFollowedUntilItHasAReport(t *testing.T) {
 	run := s.play(20, sample)
 	path := "/runs/" + run.ID
 	s.get(path, `data-status="unfinished"`, "DOMParser", "Episodes stored: 20.", "<td>Any harm</td><td>attacked</td><td>2 of 10 (20.0%)</td>")
-	must(0, run.End(t.Context(), "fail", []byte(`{"verdict": "fail", "harms": [1, 2]}`)))
+	must(0, run.End(t.Context(), "fail", `{"verdict": "fail", "harms": [1, 2]}`))
 	s.get(path, `data-status="fail"`, "only as JSON", "2 items")
 	must(0, run.SavePage(t.Context(), "<p>The whole report</p>"))
 	if page := s.get(path, "<p>The whole report</p>"); strings.Contains(page, "DOMParser") {
