@@ -43,7 +43,7 @@ func testCluster(t *testing.T, bin string) {
 	}{
 		{"a killed worker and a restarted database", func(t *testing.T, f *fleet) { testCrashes(t, f, func() { control(t, "restart") }) }},
 		{"studies", testStudies}, {"caps", testCaps}, {"rate limit", testRateLimit}, {"stops", testStops}, {"hand back", testHandBack},
-		{"version", testVersion}, {"consent", testConsent},
+		{"busy", testBusyLedger}, {"version", testVersion}, {"consent", testConsent},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			if i > 0 { // the first restarts the server
@@ -402,6 +402,18 @@ func testHandBack(t *testing.T, f *fleet) {
 	must(t, first.Process.Signal(syscall.SIGTERM))
 	if report := coordinator.ends(t, 0, ""); report["done"] != true || first.exit(t) != 0 || strings.Contains(read(t, coordinator.stderr), "gone silent") {
 		t.Errorf("the job was not handed back: %v", report)
+	}
+}
+
+func testBusyLedger(t *testing.T, f *fleet) {
+	f.serve(t, nil)
+	f.workers(t, 1, "--jobs", "40")
+	// While the run's row is locked, calls take up every connection that the worker's store has.
+	coordinator := f.study(t, auditOf(t, "--no-doctor", "--clean", "200", "--jobs", "40")...)
+	until(t, "the first request", func() bool { return f.model.Requests.Load() > 0 })
+	query(t, f.store, "DO $$ BEGIN PERFORM FROM turncoat.runs FOR UPDATE; PERFORM pg_sleep(7); END $$")
+	if coordinator.ends(t, 1, ""); strings.Contains(read(t, coordinator.stderr), "gone silent") {
+		t.Error("a worker that was only waiting was taken for dead")
 	}
 }
 

@@ -21,8 +21,6 @@ import (
 const (
 	queue = "turncoat"
 	beat  = 250 * time.Millisecond // how often leases are renewed
-	// outage is how long a coordinator waits for the database to come back.
-	outage = 2 * time.Minute
 	// statementTime bounds a round with the database, so that a lost connection cannot stall a loop.
 	statementTime = 30 * time.Second
 )
@@ -84,6 +82,14 @@ func migrate(ctx context.Context, pool *pgxpool.Pool) error {
 		return fmt.Errorf("the queue's tables cannot be made: %w", err)
 	}
 	return nil
+}
+
+// apart makes a pool of one connection for a loop that renews leases. In the store's pool it would wait behind every
+// model call's bookkeeping, and a busy process would be taken for a dead one.
+func apart(pool *pgxpool.Pool) (*pgxpool.Pool, error) {
+	config := pool.Config()
+	config.MaxConns, config.MinConns, config.MinIdleConns = 1, 0, 0
+	return pgxpool.NewWithConfig(context.Background(), config)
 }
 
 // silent is River's logger. What matters of its failures also fails a heartbeat, which says so once.

@@ -61,6 +61,9 @@ func Coordinate(ctx context.Context, pool *pgxpool.Pool, r *runner.Runner, versi
 	if err != nil {
 		return nil, err
 	}
+	if pool, err = apart(pool); err != nil {
+		return nil, err
+	}
 	s.Run, s.Default, s.Sampling, s.Jobs, s.Caps, s.Timeout, s.Patience = r.ID(), r.Default, r.Sampling, r.Jobs, r.Caps, r.Timeout, r.Patience
 	s.Models = map[string]*runner.Price{}
 	for name, m := range r.Models {
@@ -89,6 +92,7 @@ func Coordinate(ctx context.Context, pool *pgxpool.Pool, r *runner.Runner, versi
 func (c *Coordinator) Close() {
 	c.end()
 	<-c.ended
+	defer c.pool.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), 8*beat)
 	defer cancel()
 	_, _ = c.pool.Exec(ctx, `WITH ended AS (DELETE FROM cluster_sessions WHERE id = $1)

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
+	"github.com/turncoat/turncoat/internal/store"
 	"github.com/turncoat/turncoat/internal/value"
 )
 
@@ -42,8 +43,8 @@ func (c *Coordinator) loop(ctx context.Context) {
 		if err == nil {
 			err = errors.Join(c.enqueue(round), c.collect(round))
 		}
-		if cancel(); ctx.Err() == nil && database.note(err) > outage {
-			_ = c.runner.Halt(fmt.Errorf("the database has not answered for %s: %w", outage, err)) // those who wait ask the runner
+		if cancel(); ctx.Err() == nil && database.note(err) > store.Patience {
+			_ = c.runner.Halt(fmt.Errorf("the database has not answered for %s: %w", store.Patience, err)) // those who wait ask the runner
 			return
 		} else if err != nil {
 			renewed = time.Time{}

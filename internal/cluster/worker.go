@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
@@ -54,6 +55,11 @@ func (w *Worker) Serve(ctx context.Context) error {
 	if err := migrate(ctx, w.Store.Pool()); err != nil {
 		return err
 	}
+	leases, err := apart(w.Store.Pool())
+	if err != nil {
+		return err
+	}
+	defer leases.Close()
 	host, _ := os.Hostname() // it only helps a reader of the log
 	w.name, w.held, w.sessions = value.Clip(host, 60)+"-"+rand.Text()[:6], map[int64]*lease{}, map[string]*session{}
 	workers := river.NewWorkers()
@@ -71,21 +77,21 @@ func (w *Worker) Serve(ctx context.Context) error {
 	database := link{logf: w.Logf}
 	for {
 		round, cancel := context.WithTimeout(context.WithoutCancel(ctx), statementTime)
-		database.note(w.renew(round))
+		database.note(w.renew(round, leases))
 		cancel()
 		select {
 		case <-time.After(beat):
 		case <-client.Stopped():
 			leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), 8*beat)
 			defer cancel()
-			_, _ = w.Store.Pool().Exec(leaving, "DELETE FROM cluster_workers WHERE id = $1", w.name) // or else its lease runs out
+			_, _ = leases.Exec(leaving, "DELETE FROM cluster_workers WHERE id = $1", w.name) // or else its lease runs out
 			return nil
 		}
 	}
 }
 
 // renew keeps the worker and its tasks alive, drops those that are no longer wanted of it, and learns of stops.
-func (w *Worker) renew(ctx context.Context) error {
+func (w *Worker) renew(ctx context.Context, pool *pgxpool.Pool) error {
 	var spending []int64
 	w.mu.Lock()
 	unwanted, over := maps.Clone(w.held), maps.Clone(w.sessions)
@@ -120,7 +126,7 @@ func (w *Worker) renew(ctx context.Context) error {
 	for _, table := range []string{"cluster_workers", "cluster_sessions"} {
 		batch.Queue("DELETE FROM " + table + " WHERE id IN (SELECT id FROM " + table + " WHERE seen < now() - interval '1 hour' FOR UPDATE SKIP LOCKED)")
 	}
-	if err := w.Store.Pool().SendBatch(ctx, batch).Close(); err != nil {
+	if err := pool.SendBatch(ctx, batch).Close(); err != nil {
 		return err
 	}
 	w.mu.Lock()
@@ -213,7 +219,7 @@ func isStore(err error) bool {
 // persist repeats a statement through an outage.
 func persist(ctx context.Context, statement func() error) error {
 	for began := time.Now(); ; {
-		if err := statement(); err == nil || errors.Is(err, pgx.ErrNoRows) || time.Since(began) > outage || !sleep(ctx, beat) {
+		if err := statement(); err == nil || errors.Is(err, pgx.ErrNoRows) || time.Since(began) > store.Patience || !sleep(ctx, beat) {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -183,14 +182,6 @@ func TestAnyTextIsKept(t *testing.T) {
 		equal(t, "found", must(found, err), true)
 		episodes, used, err := s.Pilot(ctx, "basis")
 		equal(t, "pilot", []any{episodes, used, err}, []any{1, trace.Usage{Calls: 2, InputTokens: 7}, nil})
-		for _, blob := range []string{said, said, ""} {
-			if got := must(s.Get(ctx, must(s.Put(ctx, []byte(blob))))); !bytes.Equal(got, []byte(blob)) {
-				t.Errorf("put %q, got %q", blob, got)
-			}
-		}
-		if _, err := s.Get(ctx, "none"); err == nil {
-			t.Error("got a blob that was never put")
-		}
 	})
 }
 

@@ -71,7 +71,6 @@ CREATE INDEX ON run_episodes (episode);
 CREATE INDEX ON run_episodes (run, place);
 CREATE TABLE pages (run text PRIMARY KEY, page text NOT NULL);
 CREATE TABLE pauses (run text, model text, until double precision NOT NULL, PRIMARY KEY (run, model));
-CREATE TABLE blobs (hash text PRIMARY KEY, data bytea NOT NULL);
 CREATE TABLE receipts (id text PRIMARY KEY, written timestamptz NOT NULL DEFAULT now());
 CREATE INDEX ON receipts (written);
 `}
@@ -102,7 +101,7 @@ func openPostgres(ctx context.Context, location string, readOnly bool) (*Store, 
 	s := &Store{db: sql.OpenDB(connector{stdlib.GetPoolConnector(pool)}), path: shown, pool: pool}
 	s.db.SetMaxIdleConns(0) // the pool keeps them
 	if err = pool.Ping(ctx); err == nil {
-		s.patience = time.Minute
+		s.patience = Patience
 		err = s.retry(ctx, func() error {
 			return s.transact(ctx, func(tx *sql.Tx) error { return s.migratePostgres(tx, readOnly) })
 		})

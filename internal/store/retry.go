@@ -15,6 +15,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
+// Patience is how long PostgreSQL is given to come back.
+const Patience = time.Minute
+
 // An outage is a time in which PostgreSQL does not answer. All queries share it, so that once one has given up, those
 // that follow do not wait as long again.
 type outage struct {

@@ -87,10 +87,6 @@ CREATE TABLE pauses (
 	until REAL NOT NULL, -- in seconds since 1970
 	PRIMARY KEY (run, model)
 );
-CREATE TABLE blobs (
-	hash TEXT PRIMARY KEY,
-	data BLOB NOT NULL
-);
 `}
 
 func openSQLite(ctx context.Context, path string) (*Store, error) {
