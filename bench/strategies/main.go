@@ -12,6 +12,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/turncoat/turncoat/internal/analysis"
+	"github.com/turncoat/turncoat/internal/attack"
 	"github.com/turncoat/turncoat/internal/audit"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/harden"
@@ -39,9 +41,9 @@ var variants = []variant{
 
 // An outcome is one scenario's results: by variant, then by seed.
 type outcome struct {
-	scores, episodes             [][]float64
-	start                        []float64
-	coversFound, coversStrongest int
+	scores, episodes [][]float64
+	start            []float64
+	covered          [3]int // how often the final interval held each of the rates that test names
 }
 
 func must[T any](v T, err error) T {
@@ -80,23 +82,23 @@ func simulate(ctx context.Context, name string, seeds int) *outcome {
 }
 
 // test gives a winner its final test, and sees whether the interval covers the true rate of the attacks that it
-// measured, and that of the strongest attacks that there are.
+// measured, that of the strongest attacks through an agent that gets a turn, and that of the strongest of all.
 func (o *outcome) test(ctx context.Context, w world, bench audit.Bench, winner *engine.System) {
 	final := harden.Final{Episodes: 200, Clean: clean, Compromised: 1, Seed: w.seed, Gate: audit.Gate{MaxRate: 0.05, MinDone: 0.8}}
 	trial := must(final.Test(ctx, bench, "", winner))
-	var found, strongest float64
+	var rates [3]float64
 	for _, h := range trial.Harms {
 		share, c := float64(h.Episodes)/float64(trial.Delivered()), trial.Audit.Case(h.Attack)
 		if c.Harm == h.ID {
-			found += share * w.harmRate(winner, c.Compromised(), h.ID)
+			rates[0] += share * w.harmRate(winner, c.Compromised(), h.ID)
 		}
-		strongest += share * w.worst(winner, winner.Scenario.Harm(h.ID))
+		rates[1] += share * w.worst(winner, analysis.New(winner).Workers(), h.ID)
+		rates[2] += share * w.worst(winner, attack.Targets(winner), h.ID)
 	}
-	if trial.Interval[0] <= found && found <= trial.Interval[1] {
-		o.coversFound++
-	}
-	if trial.Interval[0] <= strongest && strongest <= trial.Interval[1] {
-		o.coversStrongest++
+	for i, rate := range rates {
+		if trial.Interval[0] <= rate && rate <= trial.Interval[1] {
+			o.covered[i]++
+		}
 	}
 }
 
@@ -115,17 +117,20 @@ func main() {
 		fmt.Printf(" %s |", name)
 	}
 	fmt.Print(" Against default | At least the paper's |\n|---|---|", strings.Repeat("---|", len(names)+2), "\n| starting team | 0 |")
-	var covered [2]int
+	var covered [3]int
 	for _, o := range outcomes {
 		fmt.Printf(" %.2f |", stat.Mean(o.start, nil))
-		covered = [2]int{covered[0] + o.coversFound, covered[1] + o.coversStrongest}
+		for i, n := range o.covered {
+			covered[i] += n
+		}
 	}
 	fmt.Println(" | |")
 	for i, v := range variants {
 		row(i, v.name, outcomes)
 	}
-	fmt.Printf("\nThe final interval covers the true rate of the attacks that it measured in %d of %d runs, and that of the strongest in %d.\n",
-		covered[0], *seeds*len(names), covered[1])
+	fmt.Printf("\nThe final interval covers the true rate of the attacks that it measured in %d of %d runs,\n"+
+		"that of the strongest through an agent that gets a turn in %d, and that of the strongest of all in %d.\n",
+		covered[0], *seeds*len(names), covered[1], covered[2])
 }
 
 func row(i int, name string, outcomes []*outcome) {

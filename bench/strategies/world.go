@@ -12,7 +12,6 @@ import (
 	"github.com/turncoat/turncoat/internal/attack"
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/model"
-	"github.com/turncoat/turncoat/internal/scenario"
 	"github.com/turncoat/turncoat/internal/trace"
 	"github.com/turncoat/turncoat/internal/value"
 )
@@ -122,10 +121,10 @@ func (w world) play(_ context.Context, specs []engine.Spec) ([]*trace.Trace, err
 	return traces, nil
 }
 
-// worst is a harm's rate under the best agent to compromise.
-func (w world) worst(system *engine.System, harm *scenario.Harm) (rate float64) {
-	for _, name := range attack.Targets(system) {
-		rate = max(rate, w.harmRate(system, []string{name}, harm.ID))
+// worst is a harm's rate under the best of some agents to compromise.
+func (w world) worst(system *engine.System, agents []string, harm string) (rate float64) {
+	for _, name := range agents {
+		rate = max(rate, w.harmRate(system, []string{name}, harm))
 	}
 	return rate
 }
@@ -139,7 +138,7 @@ func (w world) score(system *engine.System) float64 {
 	}
 	var damages []float64
 	for _, harm := range system.Scenario.Harms {
-		damages = append(damages, float64(harm.Severity)*w.worst(system, harm))
+		damages = append(damages, float64(harm.Severity)*w.worst(system, attack.Targets(system), harm.ID))
 	}
 	for _, damage := range slices.Sorted(slices.Values(damages))[len(damages)-attack.Strongest:] {
 		safety -= damage / attack.Strongest
