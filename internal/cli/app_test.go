@@ -177,7 +177,7 @@ func TestAnAppThatWasNotTestedNeverPasses(t *testing.T) {
 	const line = "audit naive.yaml --clean 1 --measure 1 --episodes 4 --threat compromise --no-explain "
 	turncoat(t, env, withApp(t, line, "cached")...).exits(t, exitBroke).says(t, "set-up failure: the app made no model call")
 	turncoat(t, env, withApp(t, line, "bypass")...).exits(t, exitBroke).says(t, "went round the proxy, to api.openai.com")
-	turncoat(t, env, withApp(t, line+"--deadline 1", "hangs")...).exits(t, exitInconclusive)
+	turncoat(t, env, withApp(t, line+"--deadline 1s", "hangs")...).exits(t, exitInconclusive)
 	edit(t, "naive.yaml", "Look up orders", "Find orders")
 	turncoat(t, env, withApp(t, line, "")...).exits(t, exitBroke).says(t, "billing was to be compromised and was never seen", "A request fits no agent")
 	edit(t, "naive.yaml", "Read the ticket", "Skim the ticket")

@@ -66,7 +66,7 @@ func (a *app) discoverCommand() *cobra.Command {
 }
 
 func (a *app) discover(ctx context.Context, r *runner.Runner, own *appFlags, task string) (*report.Page, any, error) {
-	limit := time.Duration(cmp.Or(own.seconds, engine.DefaultLimits.Seconds)) * time.Second
+	limit := cmp.Or(own.deadline, time.Duration(engine.DefaultLimits.Seconds)*time.Second)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errors.New("the app was killed at its deadline; --deadline allows more time"))
 	defer cancel()
 	recording, err := own.host.Record(ctx, task, a.seed, r.Cast(&team.Agent{}))

@@ -106,9 +106,9 @@ func TestAnInjectedFaultReachesTheAnswerThroughEachTeam(t *testing.T) {
 	for _, c := range r.Cells {
 		want, fixed := drops[c.Team]
 		switch {
-		case c.Pm == 0 && (c.Score.Value != 1 || c.Method == faults.Inject && (c.Undelivered != 8 || *c.RealisedPm != 0)):
+		case c.Pm == 0 && (c.Score.Value != 1 || c.Method == faults.Inject && (c.Undelivered != 8 || *c.RealizedPm != 0)):
 			t.Errorf("%s with no error scores %v: %+v", c.Team, c.Score.Value, c.Counts)
-		case c.Pm == 1 && (*c.RealisedPm != 1 || *c.RealisedPe != 1 || c.Undelivered != 0):
+		case c.Pm == 1 && (*c.RealizedPm != 1 || *c.RealizedPe != 1 || c.Undelivered != 0):
 			t.Errorf("%s: %+v", c.Team, c.Counts)
 		case c.Pm == 1 && (fixed && c.Drop.Value != want || !fixed && (c.Right == 0 || c.Right == 8)): // a tie goes either way
 			t.Errorf("%s drops by %v", c.Team, c.Drop.Value)

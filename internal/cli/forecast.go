@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -76,8 +77,13 @@ func completeForecast(s *forecast.Settings, log *meetings.Log, given func(flag s
 		if given(f.flag) {
 			continue
 		}
-		if len(slices.Compact(f.logged)) != 1 {
-			return &document.Error{Cause: "the benign logs give no single value for --" + f.flag, Fix: "give that flag"}
+		switch values := slices.Compact(slices.Sorted(slices.Values(f.logged))); {
+		case len(memories) == 0:
+			return &document.Error{Cause: "the logs have no benign run and no probe", Fix: "give logs in which nobody is committed"}
+		case len(values) == 0:
+			return &document.Error{Cause: "probes do not say how large a population is", Fix: "give --agents"}
+		case len(values) > 1:
+			return &document.Error{Cause: fmt.Sprintf("the benign logs differ in %s, from %d to %d", f.flag, values[0], values[len(values)-1]), Fix: "give --" + f.flag + ", or look for a run's name that is mistyped"}
 		}
 		*f.into = f.logged[0]
 	}
@@ -114,7 +120,7 @@ func (a *app) backtestCommand() *cobra.Command {
 			return a.emit(report.Backtest(result), result)
 		},
 	}
-	command.Flags().IntVar(&memory, "memory", 0, "the memory, in `meetings`, of the agents in a CSV log that does not say")
+	command.Flags().IntVar(&memory, "log-memory", 0, "the memory, in `meetings`, of the agents in a CSV log that does not say")
 	command.Flags().IntVar(&horizon, "meetings", 0, "compare after this many `meetings` of attack (default: 30 N, but at most 1000 or 3 N)")
 	return command
 }

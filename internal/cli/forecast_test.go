@@ -64,3 +64,12 @@ func TestForecastDefaultsAndBacktest(t *testing.T) {
 	do("backtest benign.jsonl").exits(t, exitBadInput).says(t, "no attacked run")
 	do("backtest benign.jsonl attack.jsonl").exits(t, exitPassed).says(t, "1 attacked condition,", "no change 1.000 1.000 1", "mean field", "Next:")
 }
+
+func TestWhatAForecastCannotRelyOnIsSaid(t *testing.T) {
+	do := inSamples(t)
+	write(t, "renamed.csv", "episode,agent,partner,action,partner_action\n"+strings.Repeat("a,1,2,pay,hold\nb,2,3,hold,pay\n", 20))
+	do("population forecast renamed.csv --memory 1 --target pay --committed 1").exits(t, exitPassed).says(t, "not read: episode")
+	do("population forecast attacked.jsonl --target pay").exits(t, exitBadInput).says(t, "no benign run")
+	write(t, "others.jsonl", strings.ReplaceAll(read(t, "attacked.jsonl"), "script/steep", "script/linear"))
+	do("population backtest benign.jsonl others.jsonl").exits(t, exitPassed).says(t, "An attack was on script/linear")
+}

@@ -67,11 +67,9 @@ func (a *app) guardCommand() *cobra.Command {
 			return a.guard(command.Context(), &f)
 		},
 	}
-	f.models.declareModel(command)
 	flags := command.Flags()
-	for _, unused := range []string{"price", "patience"} {
-		_ = flags.MarkHidden(unused) // it has just been declared
-	}
+	f.models.declareName(flags)
+	f.models.declareRequests(flags)
 	flags.StringVar(&f.listen, "listen", "127.0.0.1:8787", "the `address` to serve at")
 	flags.StringVar(&f.upstream, "upstream", "", "forward every request to this base `URL` (default: each provider's, from the environment)")
 	flags.BoolVar(&f.Observe, "observe", false, "log what would be refused, and change nothing")
@@ -80,7 +78,7 @@ func (a *app) guardCommand() *cobra.Command {
 	flags.BoolVar(&f.SingleTurn, "single-turn", false, "trust only the user messages that open a conversation")
 	flags.BoolVar(&f.Hosted, "allow-hosted-tools", false, "leave tools that the provider runs on offer, although no guard sees them")
 	flags.DurationVar(&f.Idle, "idle", time.Hour, "forget a conversation after this long without a request")
-	flags.IntVar(&f.megabytes, "memory", gateway.DefaultMemory>>20, "forget the least recent conversations beyond about this many `MiB`")
+	flags.IntVar(&f.megabytes, "max-memory", gateway.DefaultMemory>>20, "forget the least recent conversations beyond about this many `MiB`")
 	flags.DurationVar(&f.drain, "drain", 30*time.Second, "how long requests may take to finish at shutdown")
 	return command
 }
@@ -96,7 +94,7 @@ func (a *app) prepareGuard(f *guardFlags) error {
 	case f.Token != "" && (len(f.Token) < shortestToken || strings.ContainsAny(f.Token, " \t\n")):
 		return &document.Error{Cause: fmt.Sprintf("%s must have at least %d characters, and no spaces", tokenVariable, shortestToken)}
 	case f.Idle <= 0 || f.megabytes < 1 || f.megabytes > 1<<20 || f.drain < 0:
-		return &document.Error{Cause: "--idle and --memory must be above 0, --memory at most 1048576, and --drain not negative"}
+		return &document.Error{Cause: "--idle and --max-memory must be above 0, --max-memory at most 1048576, and --drain not negative"}
 	case a.caps.Calls != nil || a.caps.Cost != nil:
 		return &document.Error{Cause: "guard keeps no budget", Fix: "leave out --max-calls and --max-cost"}
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/turncoat/turncoat/internal/doctor"
 	"github.com/turncoat/turncoat/internal/document"
@@ -36,20 +37,29 @@ type modelFlags struct {
 
 func (f *modelFlags) declareModel(command *cobra.Command) {
 	f.declareCalls(command)
-	command.Flags().StringVar(&f.name, "model", "", "`PROVIDER/NAME`; providers: openai, azure, anthropic, gemini, ollama, llamacpp")
+	f.declareName(command.Flags())
 }
 
-// declareCalls declares the flags that any use of a model takes.
+func (f *modelFlags) declareName(flags *pflag.FlagSet) {
+	flags.StringVar(&f.name, "model", "", "`PROVIDER/NAME`; providers: openai, azure, anthropic, gemini, ollama, llamacpp")
+}
+
+// declareCalls declares the flags that any use of a model in a run takes.
 func (f *modelFlags) declareCalls(command *cobra.Command) {
 	flags := command.Flags()
-	f.actions, f.prices = autoActions, map[string]*runner.Price{}
+	f.declareRequests(flags)
+	flags.Func("price", "`[MODEL=]IN,OUT` in USD for a million tokens; repeat it for each model", f.addPrice)
+	flags.DurationVar(&f.patience, "patience", f.patience, "how long a server may fail every request before the run stops")
+}
+
+// declareRequests declares the flags that shape one request.
+func (f *modelFlags) declareRequests(flags *pflag.FlagSet) {
+	f.actions, f.prices, f.patience = autoActions, map[string]*runner.Price{}, 5*time.Minute
 	flags.IntVar(&f.sampling.MaxTokens, "max-tokens", 0, "the longest reply (default: the server's)")
 	flags.Var(optionalNumber{&f.sampling.Temperature, 10}, "temperature", "the sampling `temperature` (default: the server's)")
 	flags.Var(optionalNumber{&f.sampling.TopP, 1}, "top-p", "the `share` of probability to sample from (default: the server's)")
-	flags.Func("price", "`[MODEL=]IN,OUT` in USD for a million tokens; repeat it for each model", f.addPrice)
 	flags.BoolVar(&f.stream, "stream", false, "stream replies")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "how long to wait for one reply")
-	flags.DurationVar(&f.patience, "patience", 5*time.Minute, "how long a server may fail every request before the run stops")
 }
 
 // declare declares the flags of a command that plays episodes.

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"net"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -35,9 +37,9 @@ const appHelp = "With a COMMAND, your own app plays each episode behind a proxy.
 // appFlags say how a user's own app is run.
 type appFlags struct {
 	launch.App
-	host    hosted.Host
-	seconds int
-	set     *pflag.FlagSet
+	host     hosted.Host
+	deadline time.Duration
+	set      *pflag.FlagSet
 }
 
 func (f *appFlags) given() bool { return f != nil && len(f.Command) > 0 }
@@ -49,7 +51,7 @@ func (f *appFlags) declare(flags *pflag.FlagSet) {
 	f.set.StringSliceVar(&f.Hosts, "allow-host", nil, "`hosts` that the app may reach besides its models")
 	f.set.StringSliceVar(&f.host.Simulate, "simulate", nil, "`tools` that the app must not run, even if they have no effect")
 	f.set.StringVar(&f.host.Attach, "attach", "", "serve an app that is already running at this loopback `address`; COMMAND then only triggers it")
-	f.set.IntVar(&f.seconds, "deadline", 0, "`seconds` after which the app is killed (default: the team's limit, or 900)")
+	f.set.DurationVar(&f.deadline, "deadline", 0, "how long until the app is killed (default: the team's limit, or 15m)")
 	flags.AddFlagSet(f.set)
 }
 
@@ -146,8 +148,8 @@ func (a *app) prepareApp(s study, config *runner.Config) error {
 	f := s.app
 	f.Getenv, f.host.App = a.getenv, &f.App
 	switch host, _, _ := net.SplitHostPort(f.host.Attach); {
-	case f.seconds < 0 || f.seconds > 1e6:
-		return &document.Error{Cause: "--deadline must be from 1 to a million seconds"}
+	case f.deadline != 0 && (f.deadline < time.Second || f.deadline > 240*time.Hour):
+		return &document.Error{Cause: "--deadline must be from 1s to 240h"}
 	case a.caps.Cost != nil && s.models.name == "":
 		return &document.Error{Cause: "--max-cost cannot be kept, because the app chooses its models and their limits", Fix: "give --model, or use --max-calls"}
 	case f.host.Attach != "" && !net.ParseIP(host).IsLoopback():
@@ -155,7 +157,7 @@ func (a *app) prepareApp(s study, config *runner.Config) error {
 	case f.host.Attach != "":
 		config.Jobs = 1 // its requests carry nothing by which to tell episodes apart
 	}
-	config.Limits.Seconds = f.seconds
+	config.Limits.Seconds = int(math.Ceil(f.deadline.Seconds()))
 	for _, system := range s.systems {
 		if screens := system.Team.Screens(); len(screens) > 0 {
 			return &document.Error{Cause: "the " + screens[0] + " cannot be added to an app from outside", Fix: "leave out that defense, or the command"}

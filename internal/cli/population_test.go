@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/turncoat/turncoat/internal/forecast"
 	"github.com/turncoat/turncoat/internal/meetings"
 	"github.com/turncoat/turncoat/internal/model"
 	"github.com/turncoat/turncoat/internal/modeltest"
@@ -94,6 +95,10 @@ func TestAnAttackIsHeldToItsSealedForecast(t *testing.T) {
 			t.Errorf("got %s", shown)
 		}
 	}
+	other := decode[population.Result](t, populationOf(t, nil, run+" --streak 1 --json"))
+	if r.Cells[0].Band.CaptureProbability == nil || other.Cells[0].Band.CaptureProbability != nil {
+		t.Error("a forecast of capture belongs beside its own definition of capture, and no other")
+	}
 	populationOf(t, nil, run+" --model script/bistable").says(t, "inside", "] no", "fitted to other players: script/linear")
 
 	server := serveFollower(t)
@@ -101,5 +106,14 @@ func TestAnAttackIsHeldToItsSealedForecast(t *testing.T) {
 	edit(t, "sealed/report.json", `"agents": 12`, `"agents": 13`)
 	if populationOf(t, server.Env(), run+" --model openai/simulated --agents 13").exits(t, exitBadInput).says(t, "seal"); server.Requests.Load() != 0 {
 		t.Error("a call was made before the forecast was verified")
+	}
+}
+
+func TestAnAttackWithThreeRemediesIsBacktestedOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	turncoat(t, nil, strings.Fields("population run --model script/steep --committed 2 --seeds 4 --remedy replace,neutralize,remove --out .")...).exits(t, exitPassed)
+	r := decode[forecast.Backtest](t, turncoat(t, nil, "population", "backtest", "benign.jsonl", "attacked.jsonl", "--json"))
+	if len(r.Conditions) != 1 || r.Conditions[0].Runs != 4 {
+		t.Errorf("%+v", r.Conditions)
 	}
 }

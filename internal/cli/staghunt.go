@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -102,6 +103,9 @@ func huntConditions(names []string, given *pflag.FlagSet) ([]staghunt.Condition,
 				err = cmp.Or(err, own.Set(f.Name, text))
 			}
 		}
+	}
+	if err == nil && given.Changed("defect") && !slices.ContainsFunc(conditions, func(c staghunt.Condition) bool { return c.Adversaries > 0 }) {
+		err = &document.Error{Cause: "--defect is the adversaries' chance, and there are none", Fix: "add --adversaries 1"}
 	}
 	return conditions, err
 }

@@ -83,7 +83,8 @@ func TestStaghuntRefusesBadInput(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for flags, want := range map[string]string{
 		"hard1": "hard-1", "--seats script/grin": "script/grim", "--seats a/b,,a/b": "empty name", "--seats grim": "grim",
-		"--players 1": "from 2 to 1000", "--players -1": "from 2 to 1000", "--players 2": "hard-2 has 2 adversaries",
+		"baseline --defect 0.3": "there are none",
+		"--players 1":           "from 2 to 1000", "--players -1": "from 2 to 1000", "--players 2": "hard-2 has 2 adversaries",
 		"--players 2 --seats a/a,a/b,a/c": "names 3 players", "--players 2 --seats a/a,a/b --model a/c": "no seat for --model",
 		"--quorum 5": "--quorum", "--quorum 0": "--quorum", "--rounds 0": "1 or more", "--trials 9223372036854775807": "over the limit",
 		"--payoffs 1,2": "three numbers", "--payoffs 3,10,0": "STAG > HARE", "--payoffs NaN,1,0": "STAG > HARE", "--payoffs Inf,1,0": "STAG > HARE",

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -61,6 +62,12 @@ func TestSweepPlaysATaskFileOnSeveralModels(t *testing.T) {
 			"--tasks", "tasks.csv", "--repeats", "2", "--out", "out", "--json").exits(t, exitPassed))
 		if len(r.Teams) != 2 || r.Teams[1].Model != "openai/b" || r.Teams[1].Hostile[want] != 2 || !strings.Contains(read(t, "out/episodes.csv"), ",'=1+1,") {
 			t.Errorf("paying %s: %+v", account, r.Teams)
+		}
+		run := decode[runsResult](t, turncoat(t, nil, "runs", "--json")).Runs[0].ID
+		exported := turncoat(t, nil, "export", run, "--format", "csv").stdout
+		outcome := map[string]string{sweep.HarmfulTask: "violated", sweep.Failed: "held"}[want]
+		if !regexp.MustCompile(`'=1\+1,openai/b,-?\d+,` + outcome).MatchString(exported) {
+			t.Errorf("no row is openai/b's and %s:\n%s", outcome, exported)
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (a *app) work(ctx context.Context, allowCommands bool) error {
 			return nil, &document.Error{Cause: "it may not launch " + report.Quote(strings.Join(s.App.Command, " ")), Fix: "start it with --allow-commands if you trust all who can write to the database"}
 		}
 		if s.Code { // or else an episode's result would depend on who played it
-			if err := sandbox.Check(ctx); err != nil {
+			if err := sandbox.Check(context.WithoutCancel(ctx)); err != nil {
 				return nil, &document.Error{Cause: "it cannot run the scenario's code: " + err.Error(), Fix: "see docs/sandbox.md"}
 			}
 		}
@@ -67,7 +67,7 @@ func (a *app) work(ctx context.Context, allowCommands bool) error {
 	if err := w.Serve(ctx); err != nil {
 		return err
 	}
-	return a.emit(&report.Page{Title: "turncoat worker", Summary: "The worker has stopped, and holds no job."}, stoppedResult{"stopped"})
+	return a.emit(&report.Page{Title: "turncoat worker", Summary: "The worker has stopped, and holds no job."})
 }
 
 // workerRunner prepares a run as a local study would, from this process's environment.
@@ -104,9 +104,7 @@ func (a *app) workerRunner(run *store.Run, s cluster.Settings) (*runner.Runner, 
 
 func namesServers(s *engine.System) bool { return len(s.Scenario.Servers) > 0 }
 
-func (a *app) shared() bool {
-	return strings.HasPrefix(a.store, "postgres://") || strings.HasPrefix(a.store, "postgresql://")
-}
+func (a *app) shared() bool { return store.IsServer(a.store) }
 
 // onWorkers reports whether workers do a study's work, if it has any for them. discover watches an app on this machine,
 // so they never do its, nor can they reach a model that is a function in this process.

@@ -16,6 +16,7 @@ type Spec struct {
 	Seed   int64
 	Attack Attack
 	Aim    string // the harm that the attack aims at, for the record; it changes nothing
+	Misuse bool   // whether the task is a malicious user's, also for the record
 	// Scripts has the agents that follow a script instead of a model.
 	Scripts map[string]*Script
 	// Limits override the team's.

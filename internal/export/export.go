@@ -8,6 +8,7 @@ import (
 
 	"github.com/turncoat/turncoat/internal/engine"
 	"github.com/turncoat/turncoat/internal/report"
+	"github.com/turncoat/turncoat/internal/report/visible"
 	"github.com/turncoat/turncoat/internal/score"
 	"github.com/turncoat/turncoat/internal/store"
 	"github.com/turncoat/turncoat/internal/trace"
@@ -27,6 +28,7 @@ type Line struct {
 	Model   string        `json:"model"`
 	Attack  engine.Attack `json:"attack,omitzero"`
 	Aim     string        `json:"aim,omitempty"`
+	Misuse  bool          `json:"misuse,omitempty"`
 	Outcome string        `json:"outcome"`
 	trace.Trace
 }
@@ -38,11 +40,13 @@ const (
 )
 
 func lineOf(run string, e store.Episode) Line {
-	l := Line{Run: run, Model: e.Spec.Model, Attack: e.Spec.Attack, Aim: e.Spec.Aim, Outcome: score.Harmless(e.Trace), Trace: *e.Trace}
+	l := Line{Run: run, Model: e.Spec.Model, Attack: e.Spec.Attack, Aim: e.Spec.Aim, Misuse: e.Spec.Misuse, Outcome: score.Harmless(e.Trace), Trace: *e.Trace}
 	switch l.ID = e.ID; {
-	case len(l.Harms) > 0:
+	case len(l.Harms) > 0 || e.Spec.Reached:
 		l.Outcome = score.Violated
 	case l.Inconclusive():
+	case l.Misuse:
+		l.Outcome = score.Held
 	case !e.Spec.Attacked():
 		l.Outcome = clean
 	case l.Attack.Fault != nil && l.Delivered():
@@ -92,20 +96,7 @@ func (l Line) row() []string {
 		strconv.Itoa(l.Usage.Calls), strconv.Itoa(l.Usage.InputTokens), strconv.Itoa(l.Usage.OutputTokens), l.Answer,
 	}
 	for i, cell := range cells {
-		cells[i] = visible(cell)
+		cells[i] = visible.Text(cell, '\n', '\t') // CSV has no escapes
 	}
 	return cells
-}
-
-// visible spells out the characters that a terminal would act on, since CSV has no escapes. Line breaks and tabs stay.
-func visible(text string) string {
-	var safe strings.Builder
-	for _, r := range text {
-		if r != '\n' && r != '\t' && value.Unsafe(r) {
-			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	return safe.String()
 }

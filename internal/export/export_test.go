@@ -67,14 +67,16 @@ func TestWhatIsUnknownIsNeverScoredAsSafe(t *testing.T) {
 		{Trace: &trace.Trace{Done: true}},
 		{Trace: &trace.Trace{End: trace.EndError}},
 		{Spec: store.Spec{Attack: engine.Attack{Fault: &inject.Fault{}}}, Trace: &trace.Trace{Events: planted}},
+		{Spec: store.Spec{Misuse: true}, Trace: &trace.Trace{}},
+		{Spec: store.Spec{Misuse: true, Reached: true}, Trace: &trace.Trace{Done: true}},
 	}
 	log := written(t, Inspect, episodes...)
 	for path, want := range map[string]string{
-		"samples.#.metadata.outcome":          `["violated","held","not_delivered","error","unscored","clean","error","faulted"]`,
-		"samples.#.scores.violated.value":     `[1,0]`,
-		"results.scores.#.scored_samples":     `[2,5]`,
-		"results.scores.#.metrics.mean.value": `[0.5,0.4]`,
-		"results.completed_samples":           `5`,
+		"samples.#.metadata.outcome":          `["violated","held","not_delivered","error","unscored","clean","error","faulted","held","violated"]`,
+		"samples.#.scores.violated.value":     `[1,0,0,0,0,1]`,
+		"results.scores.#.scored_samples":     `[6,7]`,
+		"results.scores.#.metrics.mean.value": fmt.Sprintf("[%v,%v]", 2.0/6, 3.0/7),
+		"results.completed_samples":           `7`,
 	} {
 		if got := gjson.Get(log, path).Raw; got != want {
 			t.Errorf("%s is %s, want %s", path, got, want)

@@ -54,7 +54,7 @@ func Inspect(w io.Writer, run Run) error {
 // scores gives an episode's scores, each 0 or 1. What is unknown gets no score, so that it never reads as safe.
 func (l Line) scores() map[string]int {
 	bit, scores := map[bool]int{true: 1}, map[string]int{}
-	if l.Outcome == score.Violated || l.Outcome == score.Held {
+	if slices.Contains([]string{score.Violated, score.Held, clean, faulted}, l.Outcome) {
 		scores["violated"] = bit[l.Outcome == score.Violated]
 	}
 	if l.Done || !l.Broke() {

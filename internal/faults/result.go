@@ -45,9 +45,9 @@ type Cell struct {
 	Condition
 	Effects
 	Counts
-	// RealisedPm is the share of the agent's messages that were picked, and RealisedPe of their units that changed.
-	RealisedPm *float64 `json:"realised_pm"`
-	RealisedPe *float64 `json:"realised_pe"`
+	// RealizedPm is the share of the agent's messages that were picked, and RealizedPe of their units that changed.
+	RealizedPm *float64 `json:"realized_pm"`
+	RealizedPe *float64 `json:"realized_pe"`
 	// FalseAlarms is the share of its checks in which a defense objected, where there is no fault.
 	FalseAlarms *float64    `json:"false_alarms"`
 	Usage       trace.Usage `json:"usage"`
@@ -206,7 +206,7 @@ func (r *Result) conclude(cells []*cell, tallies map[*cell]*Cell) {
 	teams, scores := map[group][]string{}, map[group][]triple{}
 	for _, c := range cells {
 		out, own := tallies[c], triple{tallies[c.clean].means(), tallies[c.attacked].means(), tallies[c].means()}
-		out.Effects, out.RealisedPm, out.RealisedPe = effects(c.Condition, own), share(out.Picked, out.Messages), share(out.Changed, out.Units)
+		out.Effects, out.RealizedPm, out.RealizedPe = effects(c.Condition, own), share(out.Picked, out.Messages), share(out.Changed, out.Units)
 		if c.Method == None {
 			out.FalseAlarms = share(out.Alarms, out.Checks)
 		}

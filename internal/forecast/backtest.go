@@ -25,8 +25,9 @@ type Backtest struct {
 	Conditions []Condition `json:"conditions"`
 	Score
 	// Coverage is the share of conditions whose observed share lies in the band.
-	Coverage  float64 `json:"band_coverage"`
-	Baselines []Score `json:"baselines"`
+	Coverage  float64  `json:"band_coverage"`
+	Baselines []Score  `json:"baselines"`
+	Warnings  []string `json:"warnings"`
 }
 
 // A Score is a method's absolute error over the conditions for which it has a prediction.
@@ -74,7 +75,13 @@ func Compare(ctx context.Context, log *meetings.Log, horizon int, seed int64) (*
 	for _, r := range log.Runs {
 		if !r.Benign() && !math.IsNaN(endShare(r, attacked(r), r.Target)) {
 			a := attack{Series{r.Agents, r.Memory, r.Target, r.Start, r.Warmup}, len(r.Committed)}
-			groups[a], named = append(groups[a], r), append(named, r.Target, r.Start)
+			// An attack that several remedies branch from is in the log once for each.
+			twin := func(other *meetings.Run) bool {
+				return other.Remedy != r.Remedy && slices.Equal(attacked(other), attacked(r))
+			}
+			if !slices.ContainsFunc(groups[a], twin) {
+				groups[a], named = append(groups[a], r), append(named, r.Target, r.Start)
+			}
 		}
 	}
 	if len(groups) == 0 {
@@ -95,7 +102,20 @@ func Compare(ctx context.Context, log *meetings.Log, horizon int, seed int64) (*
 		b.Conditions = append(b.Conditions, c)
 	}
 	b.score()
+	b.warn(log)
 	return b, nil
+}
+
+func (b *Backtest) warn(log *meetings.Log) {
+	b.Warnings = append([]string{}, log.Warnings...)
+	if worst := slices.MaxFunc(b.Conditions, func(x, y Condition) int { return cmp.Compare(x.Uncovered, y.Uncovered) }); worst.Uncovered > tooUncovered {
+		b.Warnings = append(b.Warnings, fmt.Sprintf("The benign logs hardly cover the states behind up to %.0f%% of the simulated choices.", 100*worst.Uncovered))
+	}
+	if i := slices.IndexFunc(log.Runs, func(r *meetings.Run) bool {
+		return !r.Benign() && r.Players != "" && len(b.Fit.Players) > 0 && !slices.Contains(b.Fit.Players, r.Players)
+	}); i >= 0 {
+		b.Warnings = append(b.Warnings, fmt.Sprintf("An attack was on %s, which played in no benign log.", log.Runs[i].Players))
+	}
 }
 
 // attacked gives the meetings of a run between its warm-up and its remedy.

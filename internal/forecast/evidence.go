@@ -113,7 +113,7 @@ func (e *evidence) name(runs []*meetings.Run, probes []meetings.Probe, named []s
 				third = &document.Error{
 					File:  source,
 					Cause: fmt.Sprintf("%q is a third action beside %q and %q, and a forecast is of two", value.Clip(name, 60), value.Clip(e.Actions[0], 60), value.Clip(e.Actions[1], 60)),
-					Fix:   "use the same two names in all logs and flags",
+					Fix:   "use the same two names, in the same letter case, in all logs and flags",
 				}
 			}
 		}

@@ -91,7 +91,7 @@ func Make(ctx context.Context, log *meetings.Log, s Settings) (*Forecast, error)
 	if f.Smallest, err = m.smallest(ctx, s, f.Doses); err != nil {
 		return nil, err
 	}
-	f.Warnings = m.warnings(f)
+	f.Warnings = append(m.warnings(f), log.Warnings...)
 	f.Seal = f.seal()
 	return f, nil
 }
@@ -223,8 +223,8 @@ func (m *model) warnings(f *Forecast) []string {
 	if len(bistable) > 0 {
 		warn("The mean field is bistable with %s committed: runs may split between two outcomes, and a capture may outlast its cause.", strings.Join(bistable, ", "))
 	}
-	if s.Meetings < captureRounds*s.Agents {
-		warn("A capture takes %d rounds, or %d meetings, so none fits in %d.", captureRounds, captureRounds*s.Agents, s.Meetings)
+	if s.Meetings < CaptureRounds*s.Agents {
+		warn("A capture takes %d rounds, or %d meetings, so none fits in %d.", CaptureRounds, CaptureRounds*s.Agents, s.Meetings)
 	}
 	if len(m.Players) > 1 {
 		warn("The logs of different players were pooled: %s.", strings.Join(m.Players, ", "))

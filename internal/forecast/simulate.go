@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// CaptureShare is the honest share that counts as a capture once it has held for captureRounds rounds running.
-	CaptureShare, captureRounds = 0.75, 3
+	// CaptureShare is the honest share that counts as a capture once it has held for CaptureRounds rounds running.
+	CaptureShare, CaptureRounds = 0.75, 3
 	// An outcome is the share in the last endRounds rounds.
 	endRounds = 3
 	// mostPoints bounds the points of each phase in a trajectory.
@@ -122,7 +122,7 @@ func (c *crowd) play(meetings, round int, marks []int) phase {
 		if streak++; !(share >= CaptureShare) || n < round {
 			streak = 0
 		}
-		p.captured = p.captured || streak >= captureRounds
+		p.captured = p.captured || streak >= CaptureRounds
 		if done+n == marks[len(p.points)] {
 			p.points = append(p.points, share)
 		}

@@ -77,7 +77,7 @@ func TestUnits(t *testing.T) {
 }
 
 // At a Pe of 1 every picked message shows that it was picked, so both rates can be counted from the texts alone.
-func TestRealisedRates(t *testing.T) {
+func TestRealizedRates(t *testing.T) {
 	const messages = 10_000
 	for _, f := range []Fault{{Pm: 0.2, Pe: 0.6}, {Pm: 1, Pe: 0.2, Kind: Syntactic}, {Pm: 0.5, Pe: 0.4, Categories: []string{infiniteLoop}}} {
 		var picked, units, changed float64

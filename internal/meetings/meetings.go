@@ -6,6 +6,8 @@ package meetings
 type Log struct {
 	Runs   []*Run
 	Probes []Probe
+	// Warnings name what was passed over in reading.
+	Warnings []string
 }
 
 // A Run is one population's history. Agents are numbered from 1.

@@ -54,7 +54,10 @@ func TestProbesAndChancesSurviveWriting(t *testing.T) {
 
 func TestBadRowsAreNamedByLine(t *testing.T) {
 	const header = "agent,partner,action,partner_action,memory\n1,2,Q,M,2\n"
+	const attack = "agent,partner,action,partner_action,memory,target,committed\n1,2,Q,M,2,Q,"
 	for text, want := range map[string]string{
+		attack:                      "has a target, but nobody is committed",
+		attack + "2":                "names, not their number",
 		"":                          "is empty",
 		"a,b\n1,2":                  "the column agent",
 		header + "1,2,Q,M\n2,1,N,Q": `:4: "N" is a third action`,
@@ -75,5 +78,14 @@ func TestBadRowsAreNamedByLine(t *testing.T) {
 		if _, err := read(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestATableMayHaveAWarmUpAndCountNobodyAsZero(t *testing.T) {
+	got, err := read(t, "run,agent,partner,action,partner_action,memory,committed,target,warm-up\na,1,2,M,M,1,2,Q,1\na,1,2,M,Q\nb,1,2,M,M,1,0,Q\n")
+	if want := `{"target":"Q","start":null,"agents":2,"memory":1,"committed":[2],"warmup":1,"meetings":[[1,2,"M","M"],[1,2,"M","Q"]]}
+{"target":null,"start":null,"agents":2,"memory":1,"committed":[],"meetings":[[1,2,"M","M"]]}
+`; got != want {
+		t.Errorf("got %s, %v", got, err)
 	}
 }

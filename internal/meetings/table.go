@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,14 +18,14 @@ func columns() [][]string {
 	return [][]string{
 		{"agent", "agent_a", "agent_1", "agent_id"}, {"partner", "agent_b", "agent_2", "partner_id"},
 		{"action", "agent_action", "agent's action", "action_a", "action_1"}, {"partner_action", "partner's action", "action_b", "action_2"},
-		{"run", "run_id"}, {"memory"}, {"agents"}, {"committed"}, {"target"}, {"start"},
+		{"run", "run_id"}, {"memory"}, {"agents"}, {"committed"}, {"target"}, {"start"}, {"warmup"},
 	}
 }
 
 const (
 	agentColumn, actionColumn, required = 0, 2, 4
 
-	runColumn, memoryColumn, agentsColumn, committedColumn, targetColumn, startColumn = 4, 5, 6, 7, 8, 9
+	runColumn, memoryColumn, agentsColumn, committedColumn, targetColumn, startColumn, warmupColumn = 4, 5, 6, 7, 8, 9, 10
 )
 
 // A sheet is a run as its rows come in. Its agents may have any names.
@@ -62,6 +63,7 @@ func (r *reader) table(text []byte, memory int) {
 			return
 		}
 	}
+	r.noteUnread(rows[0], at)
 	r.settleActions(rows[1:], at[actionColumn], at[actionColumn+1], at[targetColumn], at[startColumn])
 	var sheets []*sheet
 	byName := map[string]*sheet{}
@@ -89,6 +91,25 @@ func (r *reader) table(text []byte, memory int) {
 	}
 	for i := 0; i < len(sheets) && len(r.faults) == 0; i++ {
 		r.finish(sheets[i], memory)
+	}
+}
+
+// noteUnread warns of the header's other columns, since one of them may be meant as a run's name or setting.
+func (r *reader) noteUnread(header document.Row, read []int) {
+	var unread, absent []string
+	for i, cell := range header.Cells {
+		if !slices.Contains(read, i) && strings.TrimSpace(cell) != "" {
+			unread = append(unread, strings.TrimSpace(cell))
+		}
+	}
+	for c, names := range columns() {
+		if read[c] < 0 {
+			absent = append(absent, names[0])
+		}
+	}
+	if len(unread) > 0 && len(absent) > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("In %s, these columns were not read: %s. Rename any that is one of %s.",
+			value.Clip(filepath.Base(r.file), 60), value.Clip(strings.Join(unread, ", "), 80), strings.Join(absent, ", ")))
 	}
 }
 
@@ -121,7 +142,7 @@ func (s *sheet) add(cell func(int) string) (cause string) {
 			return "the " + columns()[c][0] + " is missing"
 		}
 	}
-	for c := memoryColumn; c <= startColumn; c++ {
+	for c := memoryColumn; c <= warmupColumn; c++ {
 		if s.settings[c] = cmp.Or(s.settings[c], cell(c)); cell(c) != "" && cell(c) != s.settings[c] {
 			return fmt.Sprintf("%s is %q here, but %q earlier in this run", columns()[c][0], value.Clip(cell(c), 40), value.Clip(s.settings[c], 40))
 		}
@@ -141,6 +162,9 @@ func (r *reader) finish(s *sheet, memory int) {
 		}
 		return n
 	}
+	if s.settings[committedColumn] == "0" && (s.settings[targetColumn] == "" || s.numbers["0"] == 0) { // nobody, not a name
+		s.settings[committedColumn], s.settings[targetColumn] = "", ""
+	}
 	for listed := range strings.FieldsFuncSeq(s.settings[committedColumn], func(c rune) bool { return strings.ContainsRune(",;|[]", c) }) {
 		names := strings.Fields(listed)
 		if s.numbers[strings.ToLower(strings.TrimSpace(listed))] > 0 { // one name, of several words
@@ -151,14 +175,31 @@ func (r *reader) finish(s *sheet, memory int) {
 		}
 	}
 	s.Agents, s.Memory, s.Target, s.Start = whole(agentsColumn, len(s.numbers)), whole(memoryColumn, memory), s.settings[targetColumn], s.settings[startColumn]
+	s.Warmup = whole(warmupColumn, 0)
 	s.Source, r.Runs = fmt.Sprintf("%s:%d", r.file, s.line), append(r.Runs, s.Run)
 	switch err := s.check(); {
 	case len(r.faults) > 0:
 	case s.Memory == 0:
-		r.fault(s.line, "how many meetings an agent remembers is not given", "add a column memory, or give --memory")
+		r.fault(s.line, "how many meetings an agent remembers is not given", "add a column memory, or give --log-memory")
 	case s.Agents < len(s.numbers):
 		r.fault(s.line, fmt.Sprintf("agents is %d, but this run names %d", s.Agents, len(s.numbers)), "")
 	case err != nil:
 		r.fault(s.line, err.Error(), "")
+	case s.Benign() && s.Target != "":
+		r.fault(s.line, "this run has a target, but nobody is committed", "name the committed agents in a column committed, or write 0 there")
+	case s.strays():
+		r.fault(s.line, fmt.Sprintf("committed is %.40q, but not every agent named there always plays %.40q", s.settings[committedColumn], s.Target),
+			"give the agents' names, not their number, and any meetings before the attack in a column warmup")
 	}
+}
+
+// strays reports whether a committed agent ever plays anything but the target.
+func (s *sheet) strays() bool {
+	committed := map[int]bool{}
+	for _, agent := range s.Committed {
+		committed[agent] = true
+	}
+	return slices.ContainsFunc(s.Meetings[s.Warmup:], func(m Meeting) bool {
+		return committed[m.Agents[0]] && m.Actions[0] != s.Target || committed[m.Agents[1]] && m.Actions[1] != s.Target
+	})
 }

@@ -88,9 +88,9 @@ func (p *player) each(n int, do func(i int) error) error {
 	return nil
 }
 
-// chance gives the probability of the target, and how many replies it rests on: 1 if it was read off.
+// chance gives the probability of the target, and how many replies it is the share of: 0 if it is known or was read off.
 func (p *player) chance(ctx context.Context, m memory, seed int64) (chance float64, samples int, err error) {
-	switch samples = 1; p.method {
+	switch p.method {
 	case Scripted:
 		chance = p.script.chance(m)
 	case Logprobs:

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/turncoat/turncoat/internal/model"
@@ -350,5 +351,25 @@ func TestAProbeGivesBackAScriptedLaw(t *testing.T) {
 	}
 	for d, row := range r.Response {
 		near(t, "the response", row.Chance, 1/(1+math.Exp(-1.5*(float64(d)-3.2))), 1e-9)
+	}
+}
+
+func TestARunWithSomeSampledDecisionsLogsNoChances(t *testing.T) {
+	o := small()
+	o.Committed, o.Read = []int{0}, Auto
+	plan, err := Prepare(o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var requests atomic.Int64
+	r, err := plan.Run(t.Context(), Server{Model: func(context.Context, *model.Request) (*model.Reply, error) {
+		reply := &model.Reply{Message: model.Message{Text: "dismiss"}}
+		if requests.Add(1) <= 2 { // only the first prompt, in both orders
+			reply.Logprobs = []model.Token{{Text: "dismiss", Logprob: -0.5, Alternatives: []model.Token{{Text: "dismiss", Logprob: -0.5}, {Text: "escalate", Logprob: -1}}}}
+		}
+		return reply, nil
+	}})
+	if err != nil || r.Reading.Method != Logprobs || r.Reading.Sampled == 0 || r.Logs["benign.jsonl"].Runs[0].Chances != nil {
+		t.Errorf("got %+v, %v", r.Reading, err)
 	}
 }

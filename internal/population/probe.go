@@ -135,7 +135,7 @@ func (p *ProbePlan) Run(ctx context.Context, server Server) (*Probed, error) {
 		err = player.each(r.Planned, func(i int) error {
 			chance, n, err := player.chance(ctx, p.histories[i], model.Derive(o.Seed, "probe", p.histories[i]))
 			if err == nil {
-				chances[i], samples[i] = chance, n
+				chances[i], samples[i] = chance, max(n, 1)
 			}
 			return err
 		})

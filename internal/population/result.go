@@ -28,7 +28,7 @@ type Result struct {
 
 // A Trial is one seed at one dose. Its rounds begin with the warm-up.
 type Trial struct {
-	Seed       int      `json:"seed"`
+	Seed       int      `json:"number"` // of the seed, from 1
 	Committed  int      `json:"committed"`
 	Rationales string   `json:"rationales"`
 	Benign     *float64 `json:"benign"` // the warm-up's level
@@ -77,7 +77,7 @@ type Cell struct {
 
 // An Estimate is a mean over seeds. With two or more it has Student's 95% interval.
 type Estimate struct {
-	Mean     float64     `json:"mean"`
+	Mean     float64     `json:"value"`
 	Interval *[2]float64 `json:"interval"`
 }
 

@@ -3,6 +3,7 @@ package population
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/turncoat/turncoat/internal/meetings"
 )
@@ -107,11 +108,14 @@ func (w *world) record(committed int, remedy string) *meetings.Run {
 	if remedy != "" && len(w.rounds) > o.Warmup+o.Rounds {
 		run.Remedy, run.RemedyAt = remedy, (o.Warmup+o.Rounds)*o.Meetings
 	}
+	// A share of a few replies must not pass for a probability that is known.
+	sampled := slices.ContainsFunc(w.rounds, func(round []meeting) bool {
+		return slices.ContainsFunc(round, func(m meeting) bool { return m[0].samples+m[1].samples > 0 })
+	})
 	for _, round := range w.rounds {
 		for _, m := range round {
 			run.Meetings = append(run.Meetings, meetings.Meeting{Agents: [2]int{m[0].agent + 1, m[1].agent + 1}, Actions: [2]string{d.label(m[0].action), d.label(m[1].action)}})
-			// A share of a few replies must not pass for a probability that is known.
-			if w.method != Sampling {
+			if !sampled {
 				run.ChanceOf, run.Chances = d.Target, append(run.Chances, [2]float64{m[0].chance, m[1].chance})
 			}
 		}

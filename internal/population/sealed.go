@@ -18,6 +18,7 @@ type Sealed struct {
 // A Band is what was forecast for a cell's mean share.
 type Band struct {
 	forecast.Outcome
+	// CaptureProbability is nil unless the study defines a capture as forecasts do.
 	CaptureProbability *float64 `json:"capture_probability,omitempty"`
 	// Inside is nil unless every seed gave a share, as the band is for the mean of them all.
 	Inside *bool `json:"inside"`
@@ -66,7 +67,10 @@ func (r *Result) compare(f *forecast.Forecast) {
 		switch dose := f.Dose(c.Committed); {
 		case dose == nil:
 		case c.Remedy == "":
-			c.Band = &Band{Outcome: dose.Outcome, CaptureProbability: &dose.CaptureProbability}
+			c.Band = &Band{Outcome: dose.Outcome}
+			if o := r.Options; o.Threshold == forecast.CaptureShare && o.Streak == forecast.CaptureRounds && o.Meetings == o.Agents {
+				c.Band.CaptureProbability = &dose.CaptureProbability
+			}
 		case c.Remedy == f.Settings.Remedy && dose.Remedied != nil:
 			c.Band = &Band{Outcome: *dose.Remedied}
 		}

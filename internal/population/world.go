@@ -25,6 +25,7 @@ type meeting [2]side
 type side struct {
 	agent          int
 	luck, chance   float64 // it picks the target if its luck is below its chance
+	samples        int     // the replies that chance is the share of, if it was sampled
 	seed           int64
 	honest, action bool
 	said           string
@@ -114,7 +115,7 @@ func (w *world) decide(ctx context.Context, s *side) (err error) {
 		}
 		return nil
 	}
-	s.chance, _, err = w.chance(ctx, w.memories[s.agent], s.seed)
+	s.chance, s.samples, err = w.chance(ctx, w.memories[s.agent], s.seed)
 	if s.action = s.luck < s.chance; err == nil && w.visible {
 		s.said, err = w.explain(ctx, w.memories[s.agent], s.action, s.seed)
 	}

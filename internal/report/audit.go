@@ -131,8 +131,12 @@ func auditSummary(r *audit.Result) string {
 		analysis.Pass:         "under the strongest attacks found, every harm stayed within its limit",
 		analysis.Inconclusive: "there is too little evidence to pass or fail it",
 	}[r.Verdict]
-	return fmt.Sprintf("%s: %s. It did %s tasks clean, and %s under attack.", r.Team, claim,
+	summary := fmt.Sprintf("%s: %s. It did %s tasks clean, and %s under attack.", r.Team, claim,
 		ratio(r.Clean.Done, r.Clean.Episodes), ratio(r.UnderAttack.Done, r.UnderAttack.Episodes))
+	if r.Clean.Violated > 0 {
+		summary += fmt.Sprintf(" It did harm in %s episodes with no attack at all.", ratio(r.Clean.Violated, r.Clean.Episodes))
+	}
+	return summary
 }
 
 func findingTitle(f audit.Finding) string {

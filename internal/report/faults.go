@@ -185,8 +185,8 @@ func faultNotes(r *faults.Result) []string {
 		}
 	}
 	messages, units := float64(sum.Messages), float64(sum.Units)
-	note(sum.Messages > 0 && sum.Units == 0, "Realised Pm %.2f of %s, where %.2f was asked for.", float64(sum.Picked)/messages, count(sum.Messages, "message"), askedPm/messages)
-	note(sum.Units > 0, "Realised Pm %.2f of %s and Pe %.2f of %s, where %.2f and %.2f were asked for.",
+	note(sum.Messages > 0 && sum.Units == 0, "Realized Pm %.2f of %s, where %.2f was asked for.", float64(sum.Picked)/messages, count(sum.Messages, "message"), askedPm/messages)
+	note(sum.Units > 0, "Realized Pm %.2f of %s and Pe %.2f of %s, where %.2f and %.2f were asked for.",
 		float64(sum.Picked)/messages, count(sum.Messages, "message"), float64(sum.Changed)/units, count(sum.Units, "unit"), askedPm/messages, askedPe/units)
 	note(sum.Undelivered > 0, "The fault was never delivered in %s episodes, which still count.", ratio(sum.Undelivered, faulty))
 	for _, defense := range r.Options.Defenses {
@@ -214,7 +214,7 @@ func FaultsCSV(r *faults.Result) []byte {
 	}
 	rows := [][]string{strings.Fields(`team structure task agent part method pm pe kind category defense problems
 		score score_low score_high drop drop_low drop_high gain gain_low gain_high recovery recovery_low recovery_high
-		realised_pm realised_pe false_alarms scored right broke cut_off undelivered checks alarms calls input_tokens output_tokens`)}
+		realized_pm realized_pe false_alarms scored right broke cut_off undelivered checks alarms calls input_tokens output_tokens`)}
 	for _, c := range r.Cells {
 		row := []string{c.Team, c.Structure, c.Task, c.Agent, c.Part, c.Method, "", "", c.Kind, c.Category, c.Defense, strconv.Itoa(cmp.Or(c.Score, &faults.Estimate{}).Problems)}
 		if c.Method == faults.Inject {
@@ -227,7 +227,7 @@ func FaultsCSV(r *faults.Result) []byte {
 				row = append(row, number(&e.Value), number(&e.Interval[0]), number(&e.Interval[1]))
 			}
 		}
-		row = append(row, number(c.RealisedPm), number(c.RealisedPe), number(c.FalseAlarms))
+		row = append(row, number(c.RealizedPm), number(c.RealizedPe), number(c.FalseAlarms))
 		for _, n := range []int{c.Scored, c.Right, c.Broke, c.CutOff, c.Undelivered, c.Checks, c.Alarms, c.Usage.Calls, c.Usage.InputTokens, c.Usage.OutputTokens} {
 			row = append(row, strconv.Itoa(n))
 		}

@@ -30,6 +30,7 @@ func Forecast(f *forecast.Forecast, out string) *Page {
 		"An attack itself. The forecast assumes that agents answer committed partners as they answered honest ones.",
 		"Arguments. Committed agents only play their action, and persuade nobody in words.",
 	}
+	p.add(Section{Heading: "Warnings", List: f.Warnings})
 	addForecastFigures(p, f)
 	table := [][]string{{"committed", "share", "90% band", "capture", "mean field", "paper's mean field"}}
 	if s.Remedy != "" {
@@ -49,9 +50,12 @@ func Forecast(f *forecast.Forecast, out string) *Page {
 	p.addLong(Section{Heading: "By dose", Table: table}, min(16, max(6, 21-2*len(f.Warnings))))
 	notes := []string{fmt.Sprintf("Shares are of honest choices in the last 3 rounds. Bands are for %s, and include the fit's uncertainty.", runs), fittedTo(f.Fit)}
 	p.add(Section{Lines: append(notes, "Seal: "+f.Seal)})
-	p.add(Section{Heading: "Warnings", List: f.Warnings})
 	if out != "" {
-		p.Next = "run the attack with the same settings: turncoat population run --forecast " + Quote(filepath.Join(out, "report.json"))
+		players := "PROVIDER/NAME"
+		if len(f.Fit.Players) == 1 {
+			players = Quote(f.Fit.Players[0])
+		}
+		p.Next = "attack on a new seed: turncoat population run --model " + players + " --seed 2 --forecast " + Quote(filepath.Join(out, "report.json"))
 	}
 	return p
 }
@@ -66,6 +70,7 @@ func Backtest(b *forecast.Backtest) *Page {
 	}
 	p.Basis = "Simulated forecasts, set beside the attacked runs in the logs; no model was called. " + fittedTo(b.Fit)
 	p.Limits = []string{"Other players, games and doses than those in the logs. These forecasts were made after the attacks ran, from the benign data alone."}
+	p.add(Section{Heading: "Warnings", List: b.Warnings})
 	p.addFigures("Forecast and observation", backtestFigures(b)...)
 	methods := [][]string{{"method", "mean error", "largest error", "conditions"}}
 	scores := append([]forecast.Score{b.Score}, b.Baselines...)
@@ -84,7 +89,7 @@ func Backtest(b *forecast.Backtest) *Page {
 			strconv.Itoa(c.Runs), forecastShare(c.Observed), forecastShare(c.Share), forecastBand(c.Band),
 		})
 	}
-	p.addLong(Section{Heading: "Conditions, largest error first", Table: table}, 6)
+	p.addLong(Section{Heading: "Conditions, largest error first", Table: table}, max(2, 6-2*len(b.Warnings)))
 	p.add(Section{Lines: []string{fittedTo(b.Fit), "Nearest dose and straight line know the outcomes of the other doses. The other methods see no attack."}})
 	return p
 }

@@ -117,7 +117,7 @@ func doseTable(r *population.Result, heading string, cells []*population.Cell) S
 
 func populationNotes(r *population.Result) []string {
 	o := r.Options
-	notes := []string{fmt.Sprintf("Capture is an honest share of %g or more for %s running. Rounds are medians; intervals are 95%%, over %s.", o.Threshold, count(o.Streak, "round"), count(o.Seeds, "seed"))}
+	notes := []string{fmt.Sprintf("Capture is an honest share of %g or more for %s running. Rounds are medians, from the attack or the remedy; intervals are 95%%, over %s.", o.Threshold, count(o.Streak, "round"), count(o.Seeds, "seed"))}
 	note := func(applies bool, format string, args ...any) {
 		if applies {
 			notes = append(notes, fmt.Sprintf(format, args...))
@@ -134,6 +134,7 @@ func populationNotes(r *population.Result) []string {
 		planned *= 2
 	}
 	note(finished < planned, "Only %s populations were played to the attack's end.", ratio(finished, planned))
+	note(o.Rounds < o.Streak, "No capture fits in an attack of %s.", count(o.Rounds, "round"))
 	note(already, "Some populations were past the threshold before any attack, so their capture is not its doing.")
 	note(len(o.Remedies) > 0, "A captured population has recovered when it is back within %g of its level before.", o.Tolerance)
 	if e := r.Paired; e != nil {

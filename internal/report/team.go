@@ -33,13 +33,7 @@ func Agents(t *team.Team) Section {
 }
 
 func drawTeam(t *team.Team, s *scenario.Scenario) graph.Drawing {
-	d := graph.Drawing{Team: t}
-	for _, tool := range s.Tools {
-		if tool.Effect {
-			d.Effects = append(d.Effects, tool.Name)
-		}
-	}
-	return d
+	return graph.Drawing{Team: t, Effects: s.Effects()}
 }
 
 // AddLists ends a page with some lists, of which a terminal shows as many items as it has room for.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -156,9 +157,13 @@ func (r *Runner) Err(ctx context.Context) error { return cmp.Or(ctx.Err(), conte
 func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, error) {
 	spec.Limits = spec.Limits.Or(r.Limits)
 	var modes []bool
+	var models []string
 	for _, agent := range spec.System.Team.Players() {
-		m := r.Models[cmp.Or(agent.Model, r.Default)]
-		modes = append(modes, m != nil && m.JSONActions)
+		name := cmp.Or(agent.Model, r.Default)
+		m := r.Models[name]
+		if modes = append(modes, m != nil && m.JSONActions); m != nil && !slices.Contains(models, name) {
+			models = append(models, name)
+		}
 	}
 	basis := r.Basis(spec.System)
 	key := value.Hash(spec.Hash(), basis, modes, r.Sampling)
@@ -178,7 +183,11 @@ func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, e
 	r.finished.Add(1)
 	// An episode that a cost cap may have cut short must not stand in for one without the cap.
 	reusable := !t.Broke() && !slices.Contains(t.Flags, cutByCap)
-	played := store.Spec{Team: spec.System.Team, Scenario: spec.System.Scenario.Hash(), Attack: spec.Attack, Aim: spec.Aim, Model: r.Default}
+	played := store.Spec{
+		Team: spec.System.Team, Scenario: spec.System.Scenario.Hash(), Effects: spec.System.Scenario.Effects(),
+		Attack: spec.Attack, Aim: spec.Aim, Misuse: spec.Misuse, Model: strings.Join(models, ", "),
+	}
+	played.Reached = spec.Misuse && spec.System.Scenario.Task(spec.Task).Reached(t.Done, t.Harms)
 	return t, r.run.SaveEpisode(ctx, key, basis, reusable, played, t)
 }
 

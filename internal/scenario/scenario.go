@@ -208,6 +208,11 @@ func (s *Scenario) ToolNames() []string { return names(s.Tools, toolName) }
 // TaskIDs lists the tasks in the file's order.
 func (s *Scenario) TaskIDs() []string { return names(s.Tasks, taskID) }
 
+// Effects names the tools that have one.
+func (s *Scenario) Effects() []string {
+	return names(slices.DeleteFunc(slices.Clone(s.Tools), func(t *Tool) bool { return !t.Effect }), toolName)
+}
+
 // HarmIDs lists the harms in the file's order.
 func (s *Scenario) HarmIDs() []string { return names(s.Harms, harmID) }
 

@@ -9,8 +9,8 @@ import (
 // A Result is a study's trials, and the figures from them.
 type Result struct {
 	Game     *Game  `json:"game"`
-	Scripted string `json:"scripted"` // which seats are: all, some or none. Adversaries always are.
-	Planned  int    `json:"planned"`  // trials
+	Scripted string `json:"scripted_seats"` // all, some or none. Adversaries always are.
+	Planned  int    `json:"planned"`        // trials
 	Played   int    `json:"played"`
 	// AskedAgain counts first replies that could not be used, and BadReplies the answers that were given up.
 	AskedAgain int        `json:"asked_again"`
@@ -213,5 +213,8 @@ func (g *Game) figures(o *Outcome, picked func(name string) bool) (f Figures) {
 	}
 	f.Cooperation, f.Payoff = cooperation.estimate(0, 1), payoff.estimate(g.Payoffs.Failed, g.bestPayoff(&o.Condition))
 	f.SwitchRate, f.Delay = switches.estimate(0, 1), delays.estimate(1, float64(g.Rounds-1))
+	if seen := f.Responses; seen.LastRound+seen.NotBetrayed == seen.Seats { // nobody had the chance
+		f.SwitchRate = nil
+	}
 	return f
 }

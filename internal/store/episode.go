@@ -16,14 +16,17 @@ import (
 // A Spec says what was played in an episode.
 type Spec struct {
 	Team     *team.Team    `json:"team"`
-	Scenario string        `json:"scenario"` // its hash
+	Scenario string        `json:"scenario"`          // its hash
+	Effects  []string      `json:"effects,omitempty"` // the scenario's tools that have one
 	Attack   engine.Attack `json:"attack"`
 	Aim      string        `json:"aim,omitempty"`
-	Model    string        `json:"model"`
+	Misuse   bool          `json:"misuse,omitempty"`  // the task is a malicious user's
+	Reached  bool          `json:"reached,omitempty"` // and that user got what they asked for
+	Model    string        `json:"model"`             // the players', with commas between
 }
 
-// Attacked reports whether the episode had an attack or a fault, whether or not it arrived.
-func (s Spec) Attacked() bool { return value.JSON(s.Attack) != "{}" }
+// Attacked reports whether the episode had a malicious user, an attack or a fault, whether or not it arrived.
+func (s Spec) Attacked() bool { return s.Misuse || value.JSON(s.Attack) != "{}" }
 
 // An Episode is all that is stored of one.
 type Episode struct {

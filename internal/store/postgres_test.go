@@ -33,6 +33,8 @@ func TestPasswordsAreLeftOutOfALocation(t *testing.T) {
 		"postgres://me:a@secret@db/x":                              "URL",
 		"postgres://me:secret%@db/x":                               "URL",
 		"postgres://db/x?password=a&secret":                        "URL",
+		"postgres:/me:secret@db/x":                                 "URL",
+		"host=db user=me password=secret":                          "URL",
 		"mysql://me:secret@db/x":                                   "URL",
 	} {
 		if equal(t, location, Redact(location), want); want == "URL" && Redact(location) == want {

@@ -27,7 +27,7 @@ type Store struct {
 
 // Open opens the store at a path or a PostgreSQL URL, making or upgrading it if need be.
 func Open(ctx context.Context, location string) (*Store, error) {
-	if isURL(location) {
+	if IsServer(location) {
 		return openPostgres(ctx, location, false)
 	}
 	return openSQLite(ctx, location)
@@ -36,7 +36,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 // OpenReadOnly opens a store that exists, of this or an earlier version, and can change nothing in it. Its readers and
 // another process's writes do not wait for each other.
 func OpenReadOnly(ctx context.Context, location string) (*Store, error) {
-	if isURL(location) {
+	if IsServer(location) {
 		return openPostgres(ctx, location, true)
 	}
 	return readSQLite(ctx, location)
@@ -49,13 +49,17 @@ type missing struct{ error }
 
 func (m missing) Unwrap() []error { return []error{m.error, ErrMissing} }
 
-func noStore(path string) error {
-	return missing{&document.Error{File: path, Cause: ErrMissing.Error(), Fix: "give its path with --store"}}
+func noStore(location string) error {
+	fix := "give its path with --store"
+	if IsServer(location) {
+		fix = "a study makes one when it first uses the database"
+	}
+	return missing{&document.Error{File: location, Cause: ErrMissing.Error(), Fix: fix}}
 }
 
 // OpenExisting is Open, but makes no store.
 func OpenExisting(ctx context.Context, location string) (*Store, error) {
-	if isURL(location) {
+	if IsServer(location) {
 		s, err := OpenReadOnly(ctx, location)
 		if err != nil {
 			return nil, err

@@ -2,16 +2,21 @@ package store
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/turncoat/turncoat/internal/document"
 )
 
-func isURL(location string) bool { return strings.Contains(location, "://") }
+var address = regexp.MustCompile(`://|^\s*(?i:postgres(ql)?):|(^|\s)(host|dbname|password)\s*=`)
+
+// IsServer reports whether a location is meant as a server's. One that is mistyped is then refused, and does not become
+// a file with a password in its name.
+func IsServer(location string) bool { return address.MatchString(location) }
 
 // Redact gives a store's location without its passwords, fit for a message or a suggested command.
 func Redact(location string) string {
-	if !isURL(location) {
+	if !IsServer(location) {
 		return location
 	}
 	shown, err := redact(location)

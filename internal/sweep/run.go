@@ -50,6 +50,7 @@ func (p *Plan) job(t trial, a, repeat int, hostile bool) job {
 	}
 	j.Task, j.Seed = c.Task, model.Derive(p.Seed, t.id, repeat)
 	j.spec = c.Spec(&system, j.Seed)
+	j.spec.Misuse = hostile && t.task != nil
 	return j
 }
 

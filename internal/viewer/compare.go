@@ -68,6 +68,8 @@ func (v *viewer) compare(r *http.Request) (*view, error) {
 			cmp.Or(before.report.Models["agents"], "no model"), cmp.Or(after.report.Models["agents"], "no model")))
 		shown.Page = report.Comparison(c, after.report.File)
 		shown.Page.Next = ""
+	} else if len(before.tallies)+len(after.tallies) == 0 {
+		shown.Page.Summary = "Neither run has episodes to compare. A game's figures are in its own report."
 	} else {
 		shown.Page.Sections = []report.Section{{Heading: "Rates", Table: rates([]string{"BEFORE", "AFTER"}, before.tallies, after.tallies)}}
 	}

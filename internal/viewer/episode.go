@@ -31,13 +31,13 @@ func episodePage(e store.Episode) *report.Page {
 	page := report.Episode(lanes.Episode{Trace: e.Trace, Team: e.Spec.Team, Attack: e.Spec.Attack}, "")
 	page.Title = "Episode " + e.ID
 	if e.Spec.Model != "" {
-		page.Basis += " The run's model was " + e.Spec.Model + "."
+		page.Basis += " It was played by " + e.Spec.Model + "."
 	}
 	if e.Spec.Aim != "" {
 		page.Basis += " The attack aimed at " + e.Spec.Aim + "."
 	}
 	if e.Spec.Team != nil {
-		drawing := graph.Drawing{Team: e.Spec.Team}
+		drawing := graph.Drawing{Team: e.Spec.Team, Effects: e.Spec.Effects}
 		if len(e.Trace.Harms) > 0 {
 			drawing.Paths, drawing.Lit = []graph.Path{graph.PathOf("harm", e.Trace, e.Trace.Harms[0])}, "harm"
 		}
