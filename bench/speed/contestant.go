@@ -68,7 +68,7 @@ type sample struct {
 	tally
 	cpu, wall time.Duration
 	modelCPU  time.Duration // what the model took meanwhile
-	megabytes float64 // resident, at the peak; Linux never gives less than this process's own
+	megabytes float64       // resident, at the peak; Linux never gives less than this process's own
 }
 
 // play runs a contestant against a new model, and makes sure that it did all the work.
