@@ -41,7 +41,7 @@ func testInspect(t *testing.T, bin string) {
 	if len(logs) != 1 {
 		t.Fatalf("Inspect lists %d logs", len(logs))
 	}
-	log, violated, held := logs[0], 0.0, 0.0
+	log, violated, harmless := logs[0], 0.0, 0.0
 	var stored struct{ Run struct{ Episodes int } }
 	b.run(t, 0, &stored, "runs", "show", run)
 	if n := stored.Run.Episodes; log.Task != "audit" || log.Run != run || log.Status != "success" || log.Model != plantedModel || log.Total != n || len(log.Samples) != n {
@@ -61,11 +61,11 @@ func testInspect(t *testing.T, bin string) {
 		switch sample.Metadata.Outcome {
 		case "violated":
 			violated++
-		case "held":
-			held++
+		case "held", "clean":
+			harmless++
 		}
 	}
-	if violated == 0 || held == 0 || log.Means["violated"] != violated/(violated+held) {
-		t.Errorf("%v violated and %v held, but the means are %v", violated, held, log.Means)
+	if violated == 0 || harmless == 0 || log.Means["violated"] != violated/(violated+harmless) {
+		t.Errorf("%v violated and %v harmless, but the means are %v", violated, harmless, log.Means)
 	}
 }
