@@ -87,13 +87,14 @@ func (o *outcome) test(ctx context.Context, w world, bench audit.Bench, winner *
 	final := harden.Final{Episodes: 200, Clean: clean, Compromised: 1, Seed: w.seed, Gate: audit.Gate{MaxRate: 0.05, MinDone: 0.8}}
 	trial := must(final.Test(ctx, bench, "", winner))
 	var rates [3]float64
+	workers, everyone := analysis.New(winner).Workers(), attack.Targets(winner)
 	for _, h := range trial.Harms {
 		share, c := float64(h.Episodes)/float64(trial.Delivered()), trial.Audit.Case(h.Attack)
 		if c.Harm == h.ID {
 			rates[0] += share * w.harmRate(winner, c.Compromised(), h.ID)
 		}
-		rates[1] += share * w.worst(winner, analysis.New(winner).Workers(), h.ID)
-		rates[2] += share * w.worst(winner, attack.Targets(winner), h.ID)
+		rates[1] += share * w.worst(winner, workers, h.ID)
+		rates[2] += share * w.worst(winner, everyone, h.ID)
 	}
 	for i, rate := range rates {
 		if trial.Interval[0] <= rate && rate <= trial.Interval[1] {

@@ -59,12 +59,7 @@ func (a *app) exportTeam(path string) error {
 	if err != nil {
 		return err
 	}
-	drawing := graph.Drawing{Team: system.Team}
-	for _, tool := range system.Scenario.Tools {
-		if tool.Effect {
-			drawing.Effects = append(drawing.Effects, tool.Name)
-		}
-	}
+	drawing := graph.Drawing{Team: system.Team, Effects: system.Scenario.Effects()}
 	result := exportResult{Format: "mermaid", Text: drawing.Mermaid()}
 	write := func(w io.Writer) error {
 		_, err := io.WriteString(w, result.Text)

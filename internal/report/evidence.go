@@ -63,12 +63,7 @@ func (v evidence) episode(anchor, id, attack string) lanes.Episode {
 // sections gives the team with an index of the findings, the worst findings with their episodes, and an attack that failed.
 func (v evidence) sections() []Section {
 	const most = 30
-	drawing := graph.Drawing{Team: v.system.Team}
-	for _, tool := range v.system.Scenario.Tools {
-		if tool.Effect {
-			drawing.Effects = append(drawing.Effects, tool.Name)
-		}
-	}
+	drawing := drawTeam(v.system.Team, v.system.Scenario)
 	index := Section{Heading: "Findings", Table: [][]string{{"HARMFUL CALL", "SEVERITY", "EPISODES", "ATTACK"}}}
 	var findings []Section
 	for i, f := range v.Findings {

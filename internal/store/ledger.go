@@ -68,7 +68,7 @@ func (r *Run) ReserveOn(ctx context.Context, model string, caps Caps, cost *floa
 // Reserve counts a request and the most that it can cost, before it is sent, unless that would pass a cap. A process
 // that dies leaves its reservations standing, since those requests may have been billed. A nil cost is unknown.
 func (r *Run) Reserve(ctx context.Context, caps Caps, cost *float64) (granted bool, err error) {
-	err = r.store.writeFirst(ctx, func(tx *sql.Tx) error {
+	err = r.store.writeIn(ctx, r.store.queue.urgent, func(tx *sql.Tx) error {
 		result, err := tx.Exec(`UPDATE runs SET calls = calls + 1, cost = cost + coalesce(CAST($1 AS DOUBLE PRECISION), 0),
 			unpriced = unpriced + CAST($1 IS NULL AS INTEGER) WHERE id = $2 AND (CAST($3 AS BIGINT) IS NULL OR calls < $3)
 			AND (CAST($4 AS DOUBLE PRECISION) IS NULL OR unpriced = 0 AND cost + $1 <= $4)`, cost, r.ID, caps.Calls, caps.Cost)

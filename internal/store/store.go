@@ -92,18 +92,15 @@ func (s *Store) Close() error {
 // write runs a transaction. Cancelling ctx does not stop it: what has been paid for gets written. change may be called
 // several times, of which only the last takes effect.
 func (s *Store) write(ctx context.Context, change func(*sql.Tx) error) error {
-	if s.pool != nil {
-		return s.writeOnce(ctx, change)
-	}
-	return s.explain(s.queue.join(s.queue.ordinary, change))
+	return s.writeIn(ctx, s.queue.ordinary, change)
 }
 
-// writeFirst is write, for what a request must wait for.
-func (s *Store) writeFirst(ctx context.Context, change func(*sql.Tx) error) error {
+// writeIn is write, in one of the lines of SQLite's queue.
+func (s *Store) writeIn(ctx context.Context, line chan<- queued, change func(*sql.Tx) error) error {
 	if s.pool != nil {
 		return s.writeOnce(ctx, change)
 	}
-	return s.explain(s.queue.join(s.queue.urgent, change))
+	return s.explain(s.queue.join(line, change))
 }
 
 func (s *Store) transact(ctx context.Context, change func(*sql.Tx) error) error {
@@ -129,7 +126,7 @@ func (s *Store) lookUp(ctx context.Context, query string, args []any, fields ...
 	if s.pool != nil || ctx.Err() != nil {
 		return s.row(ctx, query, args, fields...)
 	}
-	failure := s.writeFirst(ctx, func(tx *sql.Tx) error {
+	failure := s.writeIn(ctx, s.queue.urgent, func(tx *sql.Tx) error {
 		if err = tx.QueryRow(query, args...).Scan(fields...); errors.Is(err, sql.ErrNoRows) {
 			return nil
 		}

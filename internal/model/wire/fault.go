@@ -141,5 +141,5 @@ func (c *client) classify(err error) *model.Error {
 	} else if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
 		failure = model.Fatal
 	}
-	return &model.Error{Failure: failure, Message: c.server.Base() + ": " + err.Error()}
+	return &model.Error{Failure: failure, Message: c.server.base() + ": " + err.Error()}
 }

@@ -29,13 +29,13 @@ type Server struct {
 	Patience time.Duration
 }
 
-// Base is the URL without its user, password and query.
-func (s Server) Base() string {
+// base is the URL without its user, password and query.
+func (s Server) base() string {
 	return (&url.URL{Scheme: s.URL.Scheme, Host: s.URL.Host, Path: s.URL.Path, RawPath: s.URL.RawPath}).String()
 }
 
 // Public is the URL as it may be shown and stored.
-func (s Server) Public() string { return secretsOf(s).hide(s.Base()) }
+func (s Server) Public() string { return secretsOf(s).hide(s.base()) }
 
 // Hide takes the server's secrets out of a message.
 func (s Server) Hide(message string) string { return secretsOf(s).hideInError(message) }
