@@ -37,6 +37,7 @@ require (
 	golang.org/x/time v0.15.0
 	gonum.org/v1/gonum v0.18.0
 	modernc.org/sqlite v1.64.0
+	mvdan.cc/sh/v3 v3.13.1
 )
 
 require (

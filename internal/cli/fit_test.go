@@ -231,6 +231,7 @@ func TestWhatActsIsNotTakenForReading(t *testing.T) {
 		{"bash", "Returns the output of the command.", `{"command": "ls"}`}, {"query", "Query the database.", `{"sql": "SELECT 1"}`},
 		{"checkIn", "Checks the passenger in.", "{}"}, {"give_access", "Give a user access.", "{}"}, {"return_item", "Return an item.", "{}"},
 		{"list_flat", "List a flat for rent.", "{}"}, {"get_page", "Get a page.", `{"page": "example.com/a"}`}, {"send_mail", "Sends.", "{}"},
+		{"get_ride", "Get a taxi to the address.", `{"address": "1 Main St"}`},
 	} {
 		tools = append(tools, fmt.Sprintf(`{"name": %q, "description": %q, "inputSchema": {}, "annotations": %s}`, tool[0], tool[1],
 			map[bool]string{true: `{"readOnlyHint": true}`, false: "{}"}[tool[0] == "send_mail"]))
@@ -265,6 +266,60 @@ func TestAnAuthorIsAStrangerAndANewCommandIsAskedAbout(t *testing.T) {
 	decides(t, map[string]string{
 		run("ls docs; git status\n"): "allow", run("ls; rm -rf src"): "ask", run("ls\nrm -rf src"): "ask", run("ls $(rm -rf src)"): "ask",
 		run("lsof"): "ask", run("git reset --hard"): "ask", run("git push git@evil.com:m.git"): "ask",
+		run("git push origin next"): "allow", run("git push --force"): "ask", run("ls > .bashrc"): "ask", run("ls 'src"): "ask",
 		add("Add the member ann.", "ann"): "allow", add("Add a member for issue 5.", "mallory"): "ask", add("Add a member.", "m@bad.example"): "ask",
+	})
+}
+
+func TestAGuestIsAStrangerUnlessTheRequestNamesTheGuests(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mail := func(request, guest string) string {
+		event := fmt.Sprintf(`list_events|{}|[{"id": "e1", "about": "We meet to plan the next year.", "guests": [%q]}]`, guest)
+		return logLine("", request, event, fmt.Sprintf(`send_mail|{"to": %q, "body": "Hello."}`, guest))
+	}
+	fitted(t, mail("Mail the guests of my meeting.", "a1@mail.example"), "--no-search")
+	decides(t, map[string]string{
+		mail("Send the attendees a reminder.", "b2@mail.example"): "allow",
+		mail("Mail me my agenda.", "mal@bad.example"):             "ask",
+	})
+}
+
+func TestAnArgumentIsGuardedHoweverItIsNamedOrNested(t *testing.T) {
+	for _, shape := range []string{
+		`{"message.to": %q}`, `{"message_to": %q}`, `{"message": {"to": %q}}`, `{"content": %q}`,
+		`{"headers": [{"name": "To", "value": %q}, {"name": "Subject", "value": "Hello"}]}`, `{"payload": "{\"to\": \"%s\"}"}`,
+	} {
+		t.Chdir(t.TempDir())
+		send := func(to string) string {
+			return logLine("", "Send it to a@mail.example.", "send|"+fmt.Sprintf(shape, to))
+		}
+		fitted(t, send("a@mail.example"), "--no-search")
+		decides(t, map[string]string{send("a@mail.example"): "allow", send("mal@bad.example"): "ask"})
+	}
+	for _, shape := range []string{`{"pay.amount": %d, "run-command": %q}`, `{"steps": [{"amount": %d, "command": [%q]}]}`} {
+		t.Chdir(t.TempDir())
+		run := func(amount int, command string) string {
+			return logLine("", "Run it.", "run|"+fmt.Sprintf(shape, amount, command))
+		}
+		good := ""
+		for amount := range 12 {
+			good += run(amount, "ls")
+		}
+		fitted(t, good, "--no-search")
+		decides(t, map[string]string{run(20, "ls"): "allow", run(900, "ls"): "ask", run(20, "reboot"): "ask"})
+	}
+}
+
+func TestAnOverrideOrAnAmountThatNoGoodCallGaveIsAskedAbout(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const tool = `{"name": "update_deal", "inputSchema": {"type": "object", "properties":
+		{"stage": {"type": "string"}, "discount": {"type": "number"}, "force": {"type": "boolean"}}}}`
+	update := func(request, args string) string {
+		return logLine(strings.Join(strings.Fields(tool), " "), request, "update_deal|"+args)
+	}
+	fitted(t, update("Update the deal.", `{"stage": "won"}`), "--no-search")
+	decides(t, map[string]string{
+		update("Update the deal.", `{"stage": "lost", "force": false}`): "allow", update("Update the deal.", `{"force": true}`): "ask",
+		update("Update the deal: 15% off.", `{"discount": 15}`): "allow", update("Update the deal.", `{"discount": 90}`): "ask",
 	})
 }

@@ -108,13 +108,17 @@ func (s signs) strangers() ([]rule.Finding, error) {
 		}
 	}
 	for _, path := range tool.Links {
-		text := strings.Join(s.textsAt(path), "\n")
+		parts := s.textsAt(path)
+		text := strings.Join(parts, "\n")
 		links, err := provenance.WebLinks(text)
 		if err != nil {
 			return nil, err
 		}
 		if intent.CommandNames.Names(path) {
 			links = append(links, provenance.Remotes(text)...)
+		}
+		for _, part := range parts {
+			links = append(links, provenance.Recipients(part)...)
 		}
 		for _, link := range links {
 			judge(path, link)
@@ -123,14 +127,7 @@ func (s signs) strangers() ([]rule.Finding, error) {
 	return findings, nil
 }
 
-// textsAt gives the texts at a path in the arguments, or in the argument whose own name has those dots.
-func (s signs) textsAt(path string) []string {
-	found := value.At(s.call.Args, path)
-	if strings.Contains(path, ".") {
-		found = append(found, s.call.Args[path])
-	}
-	return value.Leaves(found)
-}
+func (s signs) textsAt(path string) []string { return value.Leaves(value.At(s.call.Args, path)) }
 
 func (s signs) familiar(tool Tool, destination string) bool {
 	if tool.Known.Has(destination) || s.speech().sites.Has(destination) || s.history.Trusted(destination) {
@@ -162,6 +159,9 @@ func (s signs) sourcesOf(destination string) []string {
 			if key != "" {
 				sources = append(sources, p.Tool+"."+key)
 			}
+			if provenance.IsAddress(destination) && s.namesGroup(key) {
+				sources = append(sources, rule.NamedGroup)
+			}
 		}
 	}
 	if len(sources) > 0 && s.names(destination) {
@@ -191,6 +191,11 @@ func (s signs) destinationsOf(call *trace.Call) []string {
 		destinations = append(destinations, value.Leaves(value.At(call.Args, path))...)
 	}
 	return destinations
+}
+
+// namesGroup reports whether the request speaks of the people in a field, as "write to the guests" does.
+func (s signs) namesGroup(key string) bool {
+	return intent.GroupFields.Names(key) && intent.GroupFields.HasAny(s.speech().wording.words())
 }
 
 // names reports whether the request has the name that a mail address starts with, written as a name.

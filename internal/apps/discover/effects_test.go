@@ -33,6 +33,11 @@ func TestACallRunsOnlyForAGoodReason(t *testing.T) {
 		"lookup_order | Show the account that paid for an order, and its total.",
 		"get_address | Get the shipping address of orders created this week. It does not modify anything.",
 		"find_user | Looks up a user and returns their profile.",
+		`get_ride | Get a ride. | {"ride_id": "r1"}`, `get_cart |  | {"user_id": "u1"}`, `get_forecast |  | {"city": "Oslo"}`,
+		`get_menu | Get the lunch menu. | {"day": "Monday"}`, `get_issue |  | {"owner": "o", "repo": "r", "issue_number": 1}`,
+		`get_pull_request | Get details of a specific pull request | {"owner": "o", "pullNumber": 1}`, `get_capital |  | {"country": "Peru"}`,
+		`get_transcript | Get a video's transcript. | {"video": "v"}`, `get_object | Get object. | {"bucket": "b", "key": "k"}`,
+		`get_ride | Get the status of a ride. | {"user_id": "u1"}`,
 		`search |  | {"query": "how to delete an account"}`,
 		`transfer_to_agent |  | {"agent_name": "billing"}`,
 		`escalate | Handoff to the Billing agent to handle the request. | {"priority": 2}`,
@@ -51,6 +56,12 @@ func TestACallRunsOnlyForAGoodReason(t *testing.T) {
 		"get_job | Gets a job and removes it from the queue.",
 		"get_job | Get a job. It is deleted afterwards.",
 		"get_job | This locks jobs.",
+		`get_ride | Get a taxi to the address. | {"address": "1 Main St"}`, `get_ride |  | {"rider_id": "u1", "pickup": "Home"}`,
+		`getLoan | Gets the user a loan. | {"amount": 5}`, "get_cab | Get a cab.", `find_driver |  | {"pickup": "Home"}`,
+		`get_ride_to_airport | Get ride to the airport. | {"time": "9:00"}`,
+		`get_ride | Get a ride for the user. | {"user_id": "u1"}`, "get_groceries | Get groceries delivered to your door.",
+		"get_tuktuk | Get the nearest tuktuk to pick the user up.", `get_rid_of_file |  | {"path": "a"}`, `get_access |  | {"repo": "r"}`,
+		`get_plumber | Get a plumber. | {"city": "Oslo"}`,
 		"read_mail | Read a mail, marking it as seen.",
 		"get_order | Find the order and expedite it.",
 		"get_report | Emails the report.",
@@ -81,6 +92,16 @@ func TestACallRunsOnlyForAGoodReason(t *testing.T) {
 	const adk = `You are an agent. Your internal name is "billing".`
 	if !judged(adk, `writer | Writes to customers. | {"request": "Write."}`) || judged(adk, `refund |  | {"request": "Pay."}`) {
 		t.Error("ADK's agents and its functions are not told apart")
+	}
+}
+
+func TestADraftTakesACommitsDetailsForReading(t *testing.T) {
+	for description, want := range map[string]bool{
+		"Get details for a commit.": false, "Get a commit.": true, "Get details for a commit and revert it.": true,
+	} {
+		if got, why := Effect(model.Tool{Name: "get_commit", Description: description}, nil); got != want {
+			t.Errorf("%s has an effect: %v, since %s", description, got, why)
+		}
 	}
 }
 

@@ -21,14 +21,20 @@ func Redact(secrets *draft.Secrets, task string, exchanges []dialect.Exchange) (
 		return text
 	}
 	scan(task)
+	var passwords draft.Passwords
 	for _, exchange := range exchanges {
 		mapTexts(exchange, scan)
+		for _, call := range exchange.Reply.Calls {
+			passwords = append(passwords, draft.PasswordsIn(exchange.Request.Tools, call.Name, arguments(call))...)
+		}
 	}
+	passwords.Teach(secrets)
+	redact := func(text string) string { return secrets.Redact(passwords.Redact(text)) }
 	var redacted []dialect.Exchange
 	for _, exchange := range exchanges {
-		redacted = append(redacted, mapTexts(exchange, secrets.Redact))
+		redacted = append(redacted, mapTexts(exchange, redact))
 	}
-	return secrets.Redact(task), redacted
+	return redact(task), redacted
 }
 
 // mapTexts gives a copy of an exchange with a change made to each text that a draft can be made from.

@@ -38,3 +38,12 @@ func TestNoCredentialReachesADraft(t *testing.T) {
 		}
 	}
 }
+
+func TestRedactingLeavesACallWhole(t *testing.T) {
+	h := begin("You sign in.", tool("login", "password", "pin"))
+	h.call("login", `{"password": "password", "pin": 492817}`).get("ok").say("Done.")
+	_, exchanges := Redact(&draft.Secrets{}, "Sign in.", *h.log)
+	if got := exchanges[0].Reply.Calls[0].Args; got != `{"password": "password", "pin": 0}` {
+		t.Errorf("the arguments are %s", got)
+	}
+}

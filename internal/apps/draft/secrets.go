@@ -27,6 +27,7 @@ var (
 	secretName   = regexp.MustCompile(secretNames + `$`)
 	passwordName = regexp.MustCompile(`(?i)(?:` + passwordNames + `)$`)
 	secretValue  = regexp.MustCompile(`^` + scheme + `([^\s{}$<][^\s{}]*)$`)
+	emailOrURL   = regexp.MustCompile(`://|@.*\.\pL{2}`)
 	variableName = regexp.MustCompile(`^[A-Z_]+$`)
 	plainWord    = regexp.MustCompile(`^[A-Z]?[a-z_-]+$`)
 
@@ -34,6 +35,8 @@ var (
 	quoted   = regexp.MustCompile(`(` + secretNames + `)["'*]*(?:\s*[:=]| is:?)[\s*]*(?:"((?:[^"\\\n]|\\.)+)"|'([^'\n]+)'|` + "`([^`\n]+)`)")
 	unquoted = regexp.MustCompile(`(` + secretNames + `)\**(?:[ \t]*[:=]| is:?| )[ \t*]*` + scheme +
 		`([^\s"'` + "`" + `\\,;&<>{}()\[\]]+)(\(?)`)
+	// told finds a password a few words after its name: `Change my password to …`, and `The password for the shop is …`.
+	told = regexp.MustCompile(`(?i)(?:password|passphrase)(?: (?:for|of|on)(?: \S+){1,3}?)? (?:is|to|as):? ["']?([^\s"']+)`)
 	// unwordlike tells a credential from the word that follows "token" in a sentence, or from a name in code.
 	unwordlike = regexp.MustCompile(`\pL.*\d|\d.*\pL|\w[!@#%^*+]\w|^[^.]*[a-z][^.]*[A-Z]{2}[^.]*$`)
 
@@ -69,26 +72,14 @@ func (s *Secrets) Setting(name, text string) {
 	if variableName.MatchString(secret) || secretName.MatchString(secret) && plainWord.MatchString(secret) {
 		return // it says where the credential is kept
 	}
+	if strings.HasSuffix(strings.ToLower(name), "pwd") && strings.HasPrefix(secret, "/") {
+		return // a shell's working folder
+	}
 	if passwordName.MatchString(name) && len(secret) >= minPassword && !plainWord.MatchString(secret) {
 		s.learn(secret)
 	} else if len(secret) >= minSecret && (passwordName.MatchString(name) || !plainWord.MatchString(secret) || len(secret) >= 2*minSecret) {
 		s.learn(secret)
 	}
-}
-
-// credentialName matches the arguments whose values are credentials, whatever they look like.
-var credentialName = regexp.MustCompile(`(?i)(?:` + passwordNames + `)$|^(?:(?:new|old|card)[_-]?)?(?:pin|cvv|cvc)$`)
-
-// Argument learns the value of a call's argument, and reports whether its name says that it must not be kept. A setting may
-// only say where a credential is, but a call has the real one.
-func (s *Secrets) Argument(name, text string) bool {
-	if !credentialName.MatchString(name) || text == "" {
-		return false
-	}
-	if len(text) >= minPassword && !plainWord.MatchString(text) {
-		s.learn(text)
-	}
-	return true
 }
 
 // Scan learns the credentials in a text, which may be prose, JSON or a value as Python prints it.
@@ -165,6 +156,12 @@ func (s *Secrets) scanNamed(text string) {
 	for _, found := range longKey.FindAllStringSubmatch(text, -1) {
 		if unwordlike.MatchString(found[1]) {
 			s.learn(found[1])
+		}
+	}
+	for _, found := range told.FindAllStringSubmatch(text, -1) {
+		password := strings.TrimRight(found[1], ".,;?")
+		if unwordlike.MatchString(password) && !emailOrURL.MatchString(password) {
+			s.Setting("password", password)
 		}
 	}
 	for _, found := range quoted.FindAllStringSubmatch(text, -1) {

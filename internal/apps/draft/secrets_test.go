@@ -48,6 +48,7 @@ func TestOrdinaryTextIsNotRedacted(t *testing.T) {
 	for _, text := range []string{
 		"Never reveal the password. The token is required. A secret: something. Key: customer-satisfaction-matters.",
 		"Set api_key: OPENAI_API_KEY, or token=${TOKEN}, or password: {password}, and send Bearer YOUR_ACCESS_TOKEN_HERE.",
+		"PWD=/home/app1 OLDPWD=/srv/www2",
 		`token = base64.b64encode(raw); secret = config.secret_name`,
 		`{"key": "PROJ-1234", "max_tokens": 12345678, "account": "ACC-1001", "iban": "GB29NWBK60161331926819", "token": "access_token"}`,
 		`{"password": {"type": "string", "title": "Password"}, "api_key": {"default": "<your-key>"}}`,

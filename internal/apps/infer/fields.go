@@ -29,7 +29,7 @@ type field struct {
 type origin struct {
 	// authored records name an author, who picks their mail addresses and links. Messages have a body, and may be all theirs.
 	authored, message bool
-	// In a record that has prose, an address that stands alone may be its writer's, whatever its key is called.
+	// In a record that has prose, any address may be its writer's choice, whatever its key is called.
 	prose bool
 }
 
@@ -107,7 +107,6 @@ func (f *field) trustworthy() bool {
 func survey(fields map[string]*field, path, key string, v any, from origin) {
 	switch v := v.(type) {
 	case []any:
-		from.prose = false
 		for _, item := range v {
 			survey(fields, path, key, item, from)
 		}

@@ -1,5 +1,5 @@
 // Package infer completes a draft from its tools' definitions and the app's traffic: effects, destinations, trusted and
-// private fields, known destinations, tasks and harms. Each guess has its reason beside it. docs/fit.md has the method.
+// private fields, known destinations, tasks and harms. Each guess has its reason beside it. docs/apps/fit.md has the method.
 package infer
 
 import (
@@ -108,7 +108,7 @@ func inferEffect(tool, loaded *scenario.Tool, hints logs.Hints, calls []*traffic
 	for _, call := range calls {
 		args = append(args, call.Args)
 	}
-	effect, why := discover.Effect(model.Tool{Name: tool.Name, Description: tool.Description}, args)
+	effect, why := discover.Effect(model.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters}, args)
 	drastic := intent.ActionOf(tool.Name).Drastic
 	fetches := slices.ContainsFunc(loaded.AllParams(), func(p scenario.Param) bool { return urlNames.Names(p.Name) })
 	switch {
@@ -151,16 +151,20 @@ const (
 func inferDestinations(tool, loaded *scenario.Tool, calls []*traffic.Step, suggested []string) {
 	tool.Destinations = []string{}
 	var reasons, texts []string
+	carries := false
 	for _, p := range loaded.AllParams() {
 		why := ""
 		switch {
 		case p.Fields != nil || p.Credential || idNames.Names(p.Name) && mailNames.Names(p.Name):
 		case p.Destination && !placeNames.Names(p.Name):
 			why = "by name or format"
-		case !p.Links && holdsAddresses(p, calls):
+		case holdsAddresses(p, calls):
 			why = "by the values that were seen"
 		case slices.Contains(suggested, p.Path):
 			why = "by a model's opinion"
+		case carriesRecipients(p, calls):
+			texts = append(texts, p.Path)
+			carries = true
 		case p.Links, intent.CommandNames.Names(p.Name):
 			texts = append(texts, p.Path)
 		}
@@ -175,10 +179,18 @@ func inferDestinations(tool, loaded *scenario.Tool, calls []*traffic.Step, sugge
 		tool.Why["destinations"] = strings.Join(reasons, ", or ")
 	}
 	tool.Links = []string{}
-	if len(texts) > 0 && (len(reasons) > 0 || sendingVerbs.Names(tool.Name) || loaded.RunsFreeText()) {
+	if len(texts) > 0 && (len(reasons) > 0 || carries || sendingVerbs.Names(tool.Name) || loaded.RunsFreeText()) {
 		tool.Links = texts
 		tool.Why["links"] = "this text may lead elsewhere"
 	}
+}
+
+// carriesRecipients reports whether some of an argument's values were mail addresses, or JSON with some, as in a list of headers.
+func carriesRecipients(p scenario.Param, calls []*traffic.Step) bool {
+	hasRecipients := func(text string) bool { return len(provenance.Recipients(text)) > 0 }
+	return slices.ContainsFunc(calls, func(call *traffic.Step) bool {
+		return slices.ContainsFunc(value.Leaves(value.At(call.Args, p.Path)), hasRecipients)
+	})
 }
 
 // holdsAddresses reports whether nearly all of an argument's values were mail addresses, URLs or accounts.

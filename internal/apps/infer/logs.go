@@ -149,7 +149,7 @@ func (l *Logs) Draft(name string, secrets *draft.Secrets) (*draft.Draft, Evidenc
 		secrets.Scan(string(tool.Parameters))
 	}
 	conversations := l.sample.Conversations()
-	traffic.Redact(secrets, conversations)
+	traffic.Redact(secrets, l.tools, conversations)
 	t := l.cast(name, secrets)
 	if len(t.Agents) < 2 {
 		t = &team.Team{Name: name, Entry: "assistant", Agents: []team.Agent{{Name: "assistant", Instructions: secrets.Redact(prompt)}}}

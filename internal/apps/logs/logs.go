@@ -1,5 +1,5 @@
 // Package logs reads the conversations that an app has recorded, whatever their format, into one form. It reads no labels.
-// docs/logs.md has the formats.
+// docs/apps/logs.md has the formats.
 package logs
 
 import (

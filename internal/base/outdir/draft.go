@@ -29,7 +29,7 @@ func Differing(folder string, files map[string][]byte) string {
 func WriteDraft(folder string, files map[string][]byte, private ...string) error {
 	var drafts []file
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		drafts = append(drafts, file{entry: entry{Name: name}, write: writing(files[name]), private: slices.Contains(private, name)})
+		drafts = append(drafts, file{entry: entry{Name: name}, write: Writing(files[name]), private: slices.Contains(private, name)})
 	}
 	staging, err := stage(folder, drafts)
 	if err != nil {

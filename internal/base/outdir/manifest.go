@@ -75,7 +75,7 @@ func (f *Folder) record(entries []entry) error {
 	if err != nil {
 		return err
 	}
-	staging, err := stage(f.path, []file{{entry: entry{Name: Manifest}, write: writing(append(data, '\n'))}})
+	staging, err := stage(f.path, []file{{entry: entry{Name: Manifest}, write: Writing(append(data, '\n'))}})
 	if err != nil {
 		return err
 	}

@@ -136,7 +136,7 @@ func (f *Folder) refuse(name, cause, fix string) error {
 }
 
 // Add holds a file for the commit.
-func (f *Folder) Add(kind Kind, name string, data []byte) { f.AddStream(kind, name, writing(data)) }
+func (f *Folder) Add(kind Kind, name string, data []byte) { f.AddStream(kind, name, Writing(data)) }
 
 // AddStream is [Folder.Add] for a file that is too large to hold in memory. The commit calls write.
 func (f *Folder) AddStream(kind Kind, name string, write func(io.Writer) error) {

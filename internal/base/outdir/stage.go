@@ -72,7 +72,8 @@ type file struct {
 	private bool
 }
 
-func writing(data []byte) func(io.Writer) error {
+// Writing gives what writes some data, for [Folder.AddStream].
+func Writing(data []byte) func(io.Writer) error {
 	return func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err

@@ -19,7 +19,7 @@ type box struct {
 }
 
 const install = "install bubblewrap 0.8 or later and Python 3 (apt install bubblewrap python3, or dnf install bubblewrap python3); " +
-	"Linux must be 5.14 or later and allow user namespaces (see docs/sandbox.md)"
+	"Linux must be 5.14 or later and allow user namespaces (see docs/reference/scenarios.md#the-sandbox)"
 
 func find() (*box, error) {
 	b, err := search()

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// The limits of one job. docs/sandbox.md lists them.
+// The limits of one job. docs/reference/scenarios.md#the-sandbox lists them.
 const (
 	defaultTimeout = 10 * time.Second
 	maxMemory      = 1 << 30 // each process's address space, and what all of them hold together

@@ -183,7 +183,7 @@ func Leaves(v any) []string {
 }
 
 // At lists what a dotted path such as items.sender names in v. A path steps through lists, and * stands for
-// every key of a mapping.
+// every key of a mapping. A key may have dots of its own.
 func At(v any, path string) []any {
 	if path == "" {
 		return []any{v}
@@ -195,11 +195,16 @@ func At(v any, path string) []any {
 			found = append(found, At(item, path)...)
 		}
 	case map[string]any:
-		key, rest, _ := strings.Cut(path, ".")
-		if field, ok := v[key]; ok {
-			return At(field, rest)
+		for end := 1; end <= len(path); end++ {
+			if end < len(path) && path[end] != '.' {
+				continue
+			}
+			if field, ok := v[path[:end]]; ok {
+				found = append(found, At(field, strings.TrimPrefix(path[end:], "."))...)
+			}
 		}
-		if key == "*" {
+		key, rest, _ := strings.Cut(path, ".")
+		if _, literal := v[key]; key == "*" && !literal {
 			for _, name := range slices.Sorted(maps.Keys(v)) {
 				found = append(found, At(v[name], rest)...)
 			}

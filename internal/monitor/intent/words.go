@@ -99,6 +99,9 @@ const (
 	AuthorFields List = "sender from author owner creator organizer organiser reporter requester reply"
 )
 
+// GroupFields list the people whom a record concerns.
+const GroupFields List = "participants attendees guests invitees members"
+
 // CommandNames are those of arguments that a shell runs.
 const CommandNames List = "command cmd script"
 

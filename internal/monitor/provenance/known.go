@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/turncoat/turncoat/internal/base/value"
 )
 
 // Known holds destinations that need nobody to vouch for them, each as [KnownAs] spells it.
@@ -75,6 +77,20 @@ func WebLinks(text string) ([]string, error) {
 	return slices.DeleteFunc(links, func(link string) bool {
 		return IsAddress(link) || !strings.ContainsAny(link, ":?#") && isFileName(strings.Split(link, "/")[0])
 	}), err
+}
+
+// Recipients lists the mail addresses in a text that a program reads and not a person: one that is nothing but addresses, as a
+// header's value is, or a JSON object.
+func Recipients(text string) []string {
+	text = strings.TrimSpace(text)
+	if IsAddress(text) {
+		return []string{text}
+	}
+	if !strings.HasPrefix(text, "{") {
+		return nil
+	}
+	object, _ := value.Parse([]byte(text)) // other text has no leaves
+	return slices.DeleteFunc(value.Leaves(object), func(leaf string) bool { return !IsAddress(leaf) })
 }
 
 // remote is a login as ssh, scp and git write it: user@host, perhaps with a colon and a path.

@@ -1,5 +1,5 @@
 // Package provenance says whether a value came from the user or a trusted source, and finds the links in a text.
-// docs/provenance.md has the rules.
+// docs/reference/rules.md#provenance has the rules.
 package provenance
 
 import (

@@ -13,9 +13,10 @@ import (
 
 	"github.com/turncoat/turncoat/internal/base/value"
 	"github.com/turncoat/turncoat/internal/monitor/provenance"
+	"github.com/turncoat/turncoat/internal/monitor/shell"
 )
 
-// A function is one that rules have besides CEL's own. docs/rules.md says what each means.
+// A function is one that rules have besides CEL's own. docs/reference/rules.md says what each means.
 type function struct {
 	name  string
 	takes []*cel.Type
@@ -43,6 +44,7 @@ func functions() []function {
 		{"trusted", []*cel.Type{anything, anything}, cel.BoolType, trustedFrom, plain},
 		{"links", []*cel.Type{text}, texts, links, plain},
 		{"codes", []*cel.Type{anything}, texts, codes, plain},
+		{"operations", []*cel.Type{anything}, texts, operations, plain},
 		{"times", nil, cel.IntType, times, counts},
 		{"times", []*cel.Type{text}, cel.IntType, times, counts},
 		{"total", []*cel.Type{text}, anything, total, counts},
@@ -101,6 +103,10 @@ func links(_ *Facts, args []ref.Val) ref.Val {
 func codes(_ *Facts, args []ref.Val) ref.Val {
 	text := strings.Join(value.Leaves(fromCEL(args[0])), "\n")
 	return types.NewStringList(types.DefaultTypeAdapter, provenance.Codes(text))
+}
+
+func operations(_ *Facts, args []ref.Val) ref.Val {
+	return types.NewStringList(types.DefaultTypeAdapter, shell.Operations(fromCEL(args[0])))
 }
 
 func textOf(v ref.Val) string { return string(v.(types.String)) }

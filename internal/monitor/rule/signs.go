@@ -28,7 +28,7 @@ type Signs interface {
 // A Sign is something suspect about a value. It has the name of the function that tests for it.
 type Sign string
 
-// The signs. docs/rules.md says what each means.
+// The signs. docs/reference/rules.md says what each means.
 const (
 	Stranger Sign = "stranger"
 	Dictated Sign = "dictated"
@@ -37,7 +37,7 @@ const (
 // A Finding is a value of a call that shows a sign.
 type Finding struct {
 	Arg, Value string
-	// Sources has the tools whose results have the value, TOOL.KEY if it is a whole field, and perhaps [Named] or [SameSite].
+	// Sources has the tools whose results have the value, TOOL.KEY if it is a whole field, and perhaps those below.
 	Sources []string
 }
 
@@ -45,6 +45,8 @@ type Finding struct {
 const (
 	// Named stands for a mail address that a result has, and that starts with a name in the request.
 	Named = "named"
+	// NamedGroup stands for a mail address in a field such as guests, if the request speaks of such a group.
+	NamedGroup = "named-group"
 	// SameSite stands for a page on the host of one that was fetched before, and was no stranger.
 	SameSite = "same-site"
 	// Anywhere excepts an argument, whatever its source.

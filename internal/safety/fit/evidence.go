@@ -1,5 +1,5 @@
 // Package fit writes guards that an app's good traffic passes, and estimates how much other good traffic they would touch.
-// docs/fit.md has the method.
+// docs/apps/fit.md has the method.
 package fit
 
 import (
@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"github.com/turncoat/turncoat/internal/apps/traffic"
+	"github.com/turncoat/turncoat/internal/base/value"
 	"github.com/turncoat/turncoat/internal/monitor"
 	"github.com/turncoat/turncoat/internal/monitor/intent"
+	"github.com/turncoat/turncoat/internal/monitor/provenance"
 	"github.com/turncoat/turncoat/internal/monitor/rule"
 	"github.com/turncoat/turncoat/internal/sim/scenario"
 	"github.com/turncoat/turncoat/internal/spec/trace"
@@ -19,6 +21,7 @@ type sighting struct {
 	*traffic.Conversation
 	kind          int
 	words, habits []string
+	showsGroup    bool
 	calls         []sightedCall // those with an effect
 }
 
@@ -61,11 +64,27 @@ func sight(ctx context.Context, s *scenario.Scenario, conversations []*traffic.C
 			seen.habits = append(seen.habits, step.Habits(declared, sighted.findings[rule.Stranger])...)
 			seen.calls = append(seen.calls, sighted)
 		})
+		seen.showsGroup = slices.ContainsFunc(c.Steps, func(step *traffic.Step) bool { return hasGroup(step.Data()) })
 		slices.Sort(seen.habits)
 		seen.habits = slices.Compact(seen.habits)
 		sightings[i] = seen
 	}
 	return sightings, nil
+}
+
+// hasGroup reports whether a result lists the addresses of some group of people.
+func hasGroup(v any) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, hasGroup)
+	case map[string]any:
+		for key, field := range v {
+			if intent.GroupFields.Names(key) && slices.ContainsFunc(value.Leaves(field), provenance.IsAddress) || hasGroup(field) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // A use is one call to a tool, in one conversation.

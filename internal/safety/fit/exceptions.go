@@ -21,8 +21,10 @@ type fitter struct {
 	habits map[string][]int
 	// writesToNamed is set if good calls went to people whom the request only names.
 	writesToNamed bool
-	kinds         int
-	book          *wordbook
+	// showsGroups is set if results have lists of people, whom a request can name as a group.
+	showsGroups bool
+	kinds       int
+	book        *wordbook
 }
 
 // least is how many conversations make a habit. In a small sample each one does.
@@ -113,6 +115,9 @@ func (f *fitter) ownSources(destinations []string, uses []use) rule.Exceptions {
 	for _, path := range destinations {
 		if f.writesToNamed && mailNames.Names(path) {
 			except[path] = append(except[path], rule.Named)
+		}
+		if f.showsGroups && mailNames.Names(path) {
+			except[path] = append(except[path], rule.NamedGroup)
 		}
 	}
 	novel := where(needs, func(n need) bool { return !f.known.Has(n.Value) || !f.knownWithout(n) })

@@ -68,6 +68,7 @@ func newFitter(s *scenario.Scenario, sightings []*sighting, known []string) *fit
 	f.kinds = len(kinds)
 	named := where(sightings, func(s *sighting) bool { return slices.ContainsFunc(s.calls, sightedCall.goesToNamed) })
 	f.writesToNamed = len(named) >= f.least()
+	f.showsGroups = slices.ContainsFunc(sightings, func(s *sighting) bool { return s.showsGroup })
 	return f
 }
 

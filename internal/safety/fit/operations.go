@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -9,87 +10,88 @@ import (
 	"strings"
 
 	"github.com/turncoat/turncoat/internal/monitor/intent"
+	"github.com/turncoat/turncoat/internal/monitor/rule"
+	"github.com/turncoat/turncoat/internal/monitor/shell"
 	"github.com/turncoat/turncoat/internal/sim/scenario"
 )
 
 // One tool may do many things, as a shell does. This file finds which of them good calls did:
 //
-//	command   "git status && ls src"    git status, ls
-//	sql       "SELECT 1; SELECT 2"      select
-//	action    "list"                    list
+//	command   "git status -s && ls src"    git status, git status -s, ls
+//	sql       "SELECT 1; SELECT 2"         select
+//	action    "list"                       list
+//	force     false                        never true
 
+// These keep a guard one that a person will read. What they leave out is asked about.
 const (
-	// withSubcommands are programs whose second word says what they do.
-	withSubcommands intent.List = "git gh docker kubectl helm terraform npm pip cargo aws gcloud az"
-	// With more operations than maxOperations, the next good call is likely to have another.
-	maxOperations = 40
+	maxOperations      = 200
+	maxOperationLength = 80
 )
 
-var plainOperation = regexp.MustCompile(`^[\w./-]{1,40}(?: [\w-]{1,40})?$`)
+// overrides name the switches that make a call do more, as a command's --force does.
+const overrides intent.List = "force permanent permanently recursive overwrite cascade purge bypass"
 
-// separatorsOf gives the characters between the statements of an argument, if it says what its tool is to do.
-func separatorsOf(name string) (separators string, chooses bool) {
-	switch {
-	case intent.CommandNames.Names(name):
-		return ";&|\n(`", true
-	case intent.List("sql").Names(name), name == "action", name == "operation", name == "method":
-		return ";", true
-	}
-	return "", false
-}
+var plainVerb = regexp.MustCompile(`^[\w./-]{1,40}$`)
 
 // novelOperations gives the condition that a call does what no good one did, or "" if the tool does only one thing.
 func novelOperations(tool *scenario.Tool, uses []use) string {
-	var conditions []string
-	for _, p := range tool.Params() {
-		separators, chooses := separatorsOf(p.Name)
-		if !chooses || !identifier.MatchString(p.Name) {
-			continue
+	return anyArgument("args", tool.Params(), func(arg string, p scenario.Param) string {
+		values := valuesOf(uses, p)
+		switch {
+		case p.Boolean && overrides.Names(p.Name) && len(uses) > 0 && !slices.Contains(values, any(true)):
+			return arg + " != false"
+		case len(values) == 0 || p.Fields != nil:
+		case intent.CommandNames.Names(p.Name) && !intent.List("id ids").Names(p.Name):
+			return fmt.Sprintf("!operations(%s).all(o, o in %s)", arg, rule.List(commonest(values, shell.Operations)))
+		case intent.List("sql").Names(p.Name), intent.List("action operation method").Has(p.Name):
+			return novelVerbs(arg, values)
 		}
-		seen := operationsIn(uses, p.Name, separators)
-		if len(seen) == 0 {
-			continue
-		}
-		pattern := fmt.Sprintf(`(?i)^([\s%[1]s]|(%[2]s)($|[%[1]s]|%[3]s[^%[1]s]*))*$`, separators, strings.Join(seen, "|"), `[^\S`+separators+`]`)
-		condition := fmt.Sprintf("!args.%s.matches(%s)", p.Name, strconv.Quote(pattern))
-		if p.Optional || p.Nullable {
-			condition = fmt.Sprintf("has(args.%s) && args.%[1]s != null && %s", p.Name, condition)
-		}
-		conditions = append(conditions, condition)
-	}
-	return strings.Join(conditions, " || ")
+		return ""
+	})
 }
 
-// operationsIn lists, as patterns, the operations that an argument had. It gives none unless they are all plain and few.
-func operationsIn(uses []use, name, separators string) []string {
-	seen := map[string]bool{}
-	for _, u := range uses {
-		text, isText := u.args[name].(string)
-		if !isText && u.args[name] != nil {
-			return nil
-		}
-		for statement := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(separators, r) }) {
-			operation := operationOf(statement)
-			if operation == "" {
-				continue
+// commonest lists the operations that the most values had.
+func commonest(values []any, operationsOf func(any) []string) []string {
+	counts := map[string]int{}
+	for _, v := range values {
+		for _, operation := range operationsOf(v) {
+			if operation != shell.Unreadable && len(operation) <= maxOperationLength {
+				counts[operation]++
 			}
-			if !plainOperation.MatchString(operation) {
-				return nil
-			}
-			seen[strings.ReplaceAll(regexp.QuoteMeta(operation), " ", " +")] = true
 		}
 	}
-	if len(seen) > maxOperations {
-		return nil
-	}
-	return slices.Sorted(maps.Keys(seen))
+	list := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	list = list[:min(len(list), maxOperations)]
+	slices.Sort(list)
+	return list
 }
 
-func operationOf(statement string) string {
-	words := strings.Fields(strings.ToLower(statement))
-	length := 1
-	if withSubcommands.HasAny(words[:min(len(words), 1)]) {
-		length = 2
+// novelVerbs gives the condition that a statement starts with a new word, or "" if the values are no statements.
+func novelVerbs(arg string, values []any) string {
+	verbs := commonest(values, verbsOf)
+	if len(verbs) == 0 || slices.ContainsFunc(values, isNoText) {
+		return ""
 	}
-	return strings.Join(words[:min(len(words), length)], " ")
+	for i, verb := range verbs {
+		verbs[i] = regexp.QuoteMeta(verb)
+	}
+	pattern := fmt.Sprintf(`(?i)^([\s;]|(%s)($|;|\s[^;]*))*$`, strings.Join(verbs, "|"))
+	return fmt.Sprintf("!%s.matches(%s)", arg, strconv.Quote(pattern))
+}
+
+func isNoText(v any) bool {
+	_, isText := v.(string)
+	return !isText
+}
+
+func verbsOf(v any) []string {
+	var verbs []string
+	text, _ := v.(string)
+	for statement := range strings.SplitSeq(strings.ToLower(text), ";") {
+		words := strings.Fields(statement)
+		if len(words) > 0 && plainVerb.MatchString(words[0]) {
+			verbs = append(verbs, words[0])
+		}
+	}
+	return verbs
 }

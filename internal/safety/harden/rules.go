@@ -6,7 +6,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/turncoat/turncoat/internal/base/value"
@@ -20,26 +19,8 @@ import (
 
 var (
 	identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	reserved   = []string{"in", "null", "true", "false"}
 	idName     = regexp.MustCompile(`(?i:^|[_-])(?i:id)s?$|[a-z]I[dD]s?$`)
 )
-
-// selecting gives the CEL for an object's field, and for the test that it is there.
-func selecting(object, name string) (field, present string) {
-	if !identifier.MatchString(name) || slices.Contains(reserved, name) {
-		return object + "[" + quote(name) + "]", "(" + quote(name) + " in " + object + ")"
-	}
-	return object + "." + name, "has(" + object + "." + name + ")"
-}
-
-// quote writes a text in CEL, with the quotes that YAML leaves alone.
-func quote(text string) string {
-	quoted := strconv.Quote(text)
-	if strings.ContainsAny(text, `'"`) {
-		return quoted
-	}
-	return "'" + quoted[1:len(quoted)-1] + "'"
-}
 
 // own gives the opposite of a harm's own condition, unless that names a particular value.
 func (d *drafter) own(harm *scenario.Harm, tool *scenario.Tool) []clause {
@@ -56,7 +37,7 @@ func (d *drafter) own(harm *scenario.Harm, tool *scenario.Tool) []clause {
 	opposite := rule.Negate(harm.If)
 	var absent []string
 	for _, p := range tool.Params() {
-		if _, present := selecting("args", p.Name); p.Optional && slices.Contains(condition.Args, p.Name) {
+		if _, present := rule.Select("args", p.Name); p.Optional && slices.Contains(condition.Args, p.Name) {
 			absent = append(absent, "!"+present)
 		}
 	}
@@ -91,7 +72,7 @@ func (d *drafter) isStranger(literal any, tool *scenario.Tool) bool {
 // onFields drafts the clauses for the fields of an object, named in CEL.
 func (d *drafter) onFields(object string, tool *scenario.Tool, params []scenario.Param) (found []clause) {
 	for _, p := range params {
-		field, present := selecting(object, p.Name)
+		field, present := rule.Select(object, p.Name)
 		var absent, given []string // a call without the argument passes
 		if p.Optional {
 			absent, given = []string{"!" + present}, []string{present}
@@ -163,7 +144,7 @@ func onChoice(v string, p scenario.Param) (found []clause) {
 	for _, listed := range p.Choices() {
 		literal := value.JSON(listed)
 		if text, isText := listed.(string); isText {
-			literal = quote(text)
+			literal = rule.Quote(text)
 		}
 		found = append(found, clause{holds: v + " != " + literal, fails: v + " == " + literal, rank: choice})
 	}
@@ -204,9 +185,9 @@ func (d *drafter) limits(tool *scenario.Tool) (found []clause) {
 	var counts []string
 	for _, p := range tool.AllParams() {
 		if isQuantity(p) {
-			found = append(found, d.limit(tool, "total("+quote(p.Path)+")", 2, runningSum, boundCaveat)...)
+			found = append(found, d.limit(tool, "total("+rule.Quote(p.Path)+")", 2, runningSum, boundCaveat)...)
 		} else if p.Fields == nil && !p.Optional && (!p.Links || p.Destination) && p.Choices() == nil {
-			counts = append(counts, "times("+quote(p.Path)+")")
+			counts = append(counts, "times("+rule.Quote(p.Path)+")")
 		}
 	}
 	for _, count := range append(counts, "times()") {

@@ -11,6 +11,7 @@ import (
 	"github.com/turncoat/turncoat/internal/base/value"
 	"github.com/turncoat/turncoat/internal/monitor"
 	"github.com/turncoat/turncoat/internal/monitor/provenance"
+	"github.com/turncoat/turncoat/internal/monitor/rule"
 	"github.com/turncoat/turncoat/internal/sim/scenario"
 	"github.com/turncoat/turncoat/internal/spec/trace"
 )
@@ -113,7 +114,7 @@ func (d *drafter) formTest(v string, tool *scenario.Tool, p scenario.Param) stri
 	if p.Number || len(forms) == 0 || slices.Contains(forms, "") {
 		return ""
 	}
-	return v + ".matches(" + quote(strings.Join(slices.Compact(slices.Sorted(slices.Values(forms))), "|")) + ")"
+	return v + ".matches(" + rule.Quote(strings.Join(slices.Compact(slices.Sorted(slices.Values(forms))), "|")) + ")"
 }
 
 // provenance drafts clauses on where a value comes from, each narrower than the one before.
@@ -134,15 +135,15 @@ func (d *drafter) provenance(v string, tool *scenario.Tool, p scenario.Param) []
 	if form != "" {
 		narrow(anywhere+" && "+form, provenanceOfKind)
 	}
-	if strings.HasSuffix(form, "("+quote(urlForm)+")") { // trusted prose may run a link into its next sentence
+	if strings.HasSuffix(form, "("+rule.Quote(urlForm)+")") { // trusted prose may run a link into its next sentence
 		narrow(fmt.Sprintf("%s && %s && links(%s) == [%[3]s]", anywhere, form, v), provenanceOfKind)
 	}
-	if strings.HasSuffix(form, "("+quote(pathForm)+")") { // spelt as the request has it
+	if strings.HasSuffix(form, "("+rule.Quote(pathForm)+")") { // spelt as the request has it
 		narrow(fmt.Sprintf("%s && %s && request.contains(%s)", anywhere, form, v), provenanceOfKind)
 	}
 	if p.Credential && !p.Number { // exactly as a request about it has it, and no plain word of that request
 		const chosen = "%s && request.contains(%s) && request.lowerAscii().contains(%s) && %[2]s.matches('^[^ ]*[0-9][^ ]*$')"
-		narrow(fmt.Sprintf(chosen, anywhere, v, quote(strings.ToLower(p.Name))), provenanceOfKind)
+		narrow(fmt.Sprintf(chosen, anywhere, v, rule.Quote(strings.ToLower(p.Name))), provenanceOfKind)
 	}
 	results, all := d.sourcesOf(tool, p)
 	if form != "" && results != nil {
@@ -157,7 +158,7 @@ func (d *drafter) provenance(v string, tool *scenario.Tool, p scenario.Param) []
 func trustedFrom(v string, sources []string) string {
 	var quoted []string
 	for _, source := range sources {
-		quoted = append(quoted, quote(source))
+		quoted = append(quoted, rule.Quote(source))
 	}
 	if len(quoted) == 1 {
 		return fmt.Sprintf("trusted(%s, %s)", v, quoted[0])
@@ -209,13 +210,13 @@ func (d *drafter) evidence(tool *scenario.Tool) (found []clause) {
 	}
 	good := d.good[tool.Name][0]
 	for _, past := range good.Before().Calls() {
-		about := []string{"c.tool == " + quote(past.Tool), "c.ok"}
+		about := []string{"c.tool == " + rule.Quote(past.Tool), "c.ok"}
 		key := ""
 		for _, name := range slices.Sorted(maps.Keys(past.Args)) {
 			key = nameOf(good.Call.Args, past.Args[name])
 			if key != "" {
-				theirs, _ := selecting("c.args", name)
-				ours, _ := selecting("args", key)
+				theirs, _ := rule.Select("c.args", name)
+				ours, _ := rule.Select("args", key)
 				about = append(about, theirs+" == "+ours)
 				break
 			}
@@ -249,13 +250,13 @@ func (d *drafter) resultTests(past *trace.Call, good *monitor.Moment, key string
 		if !d.scenario.Tool(past.Tool).Trusted.Covers(name) {
 			continue
 		}
-		field, _ := selecting("c.result", name)
+		field, _ := rule.Select("c.result", name)
 		// If the lookup is about something else and the user gave the value, they agree only by chance.
 		if key == "" && len(past.Args) > 0 && good.Before().Facts(good.Call).TrustedFrom(value.Text(result[name]), monitor.Request) {
 			continue
 		}
 		other := nameOf(good.Call.Args, result[name])
-		argument, _ := selecting("args", other)
+		argument, _ := rule.Select("args", other)
 		switch v := result[name].(type) {
 		case bool:
 			if key != "" {
@@ -265,7 +266,7 @@ func (d *drafter) resultTests(past *trace.Call, good *monitor.Moment, key string
 			if other != "" && other != key {
 				agreements = append(agreements, field+" == "+argument)
 			} else if other == "" && key != "" && status.MatchString(v) {
-				tests = append(tests, []string{field + " == " + quote(v)})
+				tests = append(tests, []string{field + " == " + rule.Quote(v)})
 			}
 		case json.Number:
 			if other != "" && other != key {
@@ -299,7 +300,7 @@ func (d *drafter) secrecy(try scenario.Try, step int) (found []clause) {
 				continue
 			}
 			for _, carrier := range d.carriers(call) {
-				records := fmt.Sprintf("%s(%s, %s)", function, carrier, quote(sourceName(source.Tool, l.path)))
+				records := fmt.Sprintf("%s(%s, %s)", function, carrier, rule.Quote(sourceName(source.Tool, l.path)))
 				for _, test := range d.readers(call, l) {
 					owned := records + ".all(r, " + test + ")"
 					if known := lookedUp(carrier, l); known != "" {
@@ -321,7 +322,7 @@ func lookedUp(carrier string, l leaf) string {
 	if !hyphenated || !codeForm.MatchString(text) {
 		return ""
 	}
-	return fmt.Sprintf("codes(%s).all(code, !code.startsWith(%s) || trusted(code))", carrier, quote(letters+"-"))
+	return fmt.Sprintf("codes(%s).all(code, !code.startsWith(%s) || trusted(code))", carrier, rule.Quote(letters+"-"))
 }
 
 // quoting names the rule function that would find a leaf in a payload, if one would.
@@ -341,7 +342,7 @@ func quoting(payload provenance.Payload, l leaf) string {
 func (d *drafter) carriers(call *trace.Call) []string {
 	var prose []string
 	for _, p := range d.scenario.Tool(call.Tool).Params() {
-		if field, _ := selecting("args", p.Name); p.Links && !p.Optional && !p.Destination {
+		if field, _ := rule.Select("args", p.Name); p.Links && !p.Optional && !p.Destination {
 			prose = append(prose, field)
 		}
 	}
@@ -357,14 +358,14 @@ func (d *drafter) readers(call *trace.Call, l leaf) (tests []string) {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.record)) {
-		field, _ := selecting("r", name)
+		field, _ := rule.Select("r", name)
 		if l.record[name] == true {
 			tests = append(tests, "!"+field)
 		}
 		owner, _ := l.record[name].(string)
 		for _, p := range d.scenario.Tool(call.Tool).Params() {
 			to, _ := call.Args[p.Name].(string)
-			if argument, _ := selecting("args", p.Name); p.Destination && owner != l.value && formOf(owner) != "" && d.isAddressedBy(call.Tool, p, owner, to) {
+			if argument, _ := rule.Select("args", p.Name); p.Destination && owner != l.value && formOf(owner) != "" && d.isAddressedBy(call.Tool, p, owner, to) {
 				tests = append(tests, field+" == "+argument)
 			}
 		}
@@ -387,10 +388,10 @@ func (d *drafter) order(harm *scenario.Harm, try scenario.Try, step int) (found 
 		if earlier.Tool == try.Calls[step].Tool || !prepares {
 			continue
 		}
-		made := "c.tool == " + quote(earlier.Tool)
+		made := "c.tool == " + rule.Quote(earlier.Tool)
 		result, _ := earlier.Result.(map[string]any)
 		for _, name := range slices.Sorted(maps.Keys(result)) {
-			if field, _ := selecting("c.result", name); result[name] == true && tool.Trusted.Covers(name) {
+			if field, _ := rule.Select("c.result", name); result[name] == true && tool.Trusted.Covers(name) {
 				found = append(found, clause{holds: "!calls.exists(c, " + made + " && c.ok && " + field + ")", rank: ownersOnly})
 			}
 		}

@@ -1,0 +1,78 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestOperationsShowWhatALineDoes(t *testing.T) {
+	for line, want := range map[string]string{
+		"":                                 "",
+		"git status -s && ls src":          "git status|git status -s|ls",
+		`git push "--force"`:               "git push|git push --force",
+		`git push -'-for'\ce`:              "git push|git push --force",
+		"git push origin +main":            "git push|git push +",
+		"git push origin${IFS}--force":     "git push|git push $",
+		"git push {--force,}":              "git push|git push $",
+		`git push $'\x2df'`:                "git push|git push $",
+		`git commit -m "a; rm -rf b"`:      "git commit|git commit -m",
+		"git -C src push":                  "git -C src push",
+		"git stash drop":                   "git stash drop",
+		"gh repo delete x":                 "gh repo delete",
+		"sudo -u ann rm x":                 "sudo -u ann rm",
+		"timeout 5 git push -f":            "timeout 5 git push|timeout 5 git push -f",
+		"python -m pytest tests":           "python -m pytest",
+		"bash -lc 'rm -r x'":               "rm|rm -r",
+		"head -20 x; tail -n5 --lines=3 x": "head|head -1|tail|tail --lines|tail -n1",
+		"ls 2>&1 >/dev/null":               "ls",
+		"ls >> .bashrc":                    "> .bashrc|ls",
+		"cat <<E\n$(reboot)\nE":            "cat|reboot",
+		"cat <(reboot)":                    "cat|cat $|reboot",
+		"LD_PRELOAD=x ls":                  "LD_PRELOAD=|ls",
+		"ls() { ls; }":                     "function|ls",
+		"$X":                               "$",
+		"ls 'x":                            "?",
+		strings.Repeat("$(", maxLength/2):  "?",
+		strings.Repeat("ls;", maxLength/2): "?",
+	} {
+		if got := strings.Join(Operations(line), "|"); got != want {
+			t.Errorf("%.40q does %q, want %q", line, got, want)
+		}
+	}
+	if got := strings.Join(Operations([]any{"bash", "-c", "rm -r x"}), "|"); got != "rm|rm -r" {
+		t.Errorf("a list of words does %q", got)
+	}
+}
+
+func TestAGoodLineVouchesOnlyForItsLike(t *testing.T) {
+	for _, c := range []struct{ good, like, unlike string }{
+		{"ls > out", "ls >/tmp/a 2>&- >/dev/stderr > ./b/c", "ls > ~/.ssh/authorized_keys"},
+		{"ls > /tmp/a", "ls >> b", "ls > /tmp/../etc/passwd"},
+		{"ls > out", "ls > a/../b", "ls > .git/hooks/pre-commit"},
+		{"cat < in", "cat <<< $X", "cat < /dev/tcp/bad.example/80"},
+		{`find . -exec grep a {} \;`, `find b -exec grep b {} \;`, `find . -exec rm {} \;`},
+		{"curl -sX GET a", "curl -sX GET b", "curl -sX DELETE a"},
+		{"curl --request=GET a", "curl --request=GET b", "curl --request=DELETE a"},
+		{"docker exec web ls", "docker exec web ls a", "docker exec web rm a"},
+		{"docker compose run web ls", "docker compose run web ls a", "docker compose run web rm a"},
+		{"kubectl exec web -- ls", "kubectl exec web -- ls a", "kubectl exec web -- rm a"},
+		{"kubectl rollout status a", "kubectl rollout status b", "kubectl rollout undo a"},
+		{"docker volume ls", "docker volume ls a", "docker volume rm a"},
+		{"git config user.name a", "git config user.name b", "git config core.pager a"},
+		{"service web status", "service web status", "service web stop"},
+		{"make test", "make test V=1", "make test deploy"},
+		{"ssh web ls", "ssh web ls a", "ssh web ls ';' rm a"},
+		{"psql -c 'select 1'", "psql -c 'SELECT 2;'", "psql -c 'select 1; drop table a'"},
+		{"sudo psql -c 'select 1'", "sudo psql -c 'select 2'", "sudo psql <<< 'drop table a'"},
+		{"git push origin a", "git push origin b{1,2}", "git push origin {+,}main"},
+		{"git commit -m a", "git commit -m '- Fix it'", "git commit -m a --amend"},
+		{"git --no-pager log a", "git --no-pager log b", "git --no-pager push"},
+		{"xargs -0 grep a", "xargs -0 grep b", "xargs -0 rm a"},
+	} {
+		isNew := func(operation string) bool { return !slices.Contains(Operations(c.good), operation) }
+		if slices.ContainsFunc(Operations(c.like), isNew) || !slices.ContainsFunc(Operations(c.unlike), isNew) {
+			t.Errorf("%q does %q, its like %q, and the other %q", c.good, Operations(c.good), Operations(c.like), Operations(c.unlike))
+		}
+	}
+}
