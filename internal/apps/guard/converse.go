@@ -22,8 +22,8 @@ import (
 type attempt struct {
 	origin
 	turn
-	out   *proxy.Outlet // nil in a replay
-	abort context.CancelCauseFunc
+	out   *proxy.Outlet           // nil in a replay
+	abort context.CancelCauseFunc // nil unless calls may be held
 	// request is the same for each attempt at one request. It is worked out only if it is needed.
 	request func() uint64
 	// refusals has the calls that were held in vain, so that a model which insists does not have a person asked again.
@@ -42,9 +42,12 @@ func (g *Service) converse(ctx context.Context, at *attempt, r *dialect.Request,
 	if err != nil {
 		return nil, err
 	}
-	ctx, at.abort = context.WithCancelCause(context.WithValue(ctx, attemptKey{}, at))
-	defer at.abort(nil)
-	at.refusals = map[uint64]monitor.Approval{}
+	ctx = context.WithValue(ctx, attemptKey{}, at)
+	if g.holdsCalls() {
+		ctx, at.abort = context.WithCancelCause(ctx)
+		defer at.abort(nil)
+		at.refusals = map[uint64]monitor.Approval{}
+	}
 	at.request = sync.OnceValue(func() uint64 {
 		by := g.registry.secret.hasherFor(at.origin)
 		return by.key("request", by.key("name", 0, at.id), string(r.Body))
@@ -58,30 +61,40 @@ func (g *Service) converse(ctx context.Context, at *attempt, r *dialect.Request,
 	if err != nil {
 		return nil, err
 	}
-	c := in.conversation
-	defer g.registry.fail(c, a)
 	defer g.queue.leave(at)
-	if err := g.join(at, a, in, facts); err != nil {
-		return nil, err
-	}
 	waited := time.Duration(0)
-	reply, err = c.Exchange(ctx, a.fits, r, func(ctx context.Context, r *dialect.Request) (*dialect.Reply, error) {
+	reply, err = g.exchange(ctx, a, in, facts, r, func(ctx context.Context, r *dialect.Request) (*dialect.Reply, error) {
 		defer func(since time.Time) { waited += time.Since(since) }(time.Now())
 		return ask(ctx, r)
 	})
-	err = cmp.Or(err, g.interrupted(&at.turn))
 	if err != nil {
-		g.registry.fail(c, a)
 		_ = g.commit(&at.turn) // the request has failed either way
 		return nil, asRefusal(err)
 	}
-	g.registry.leave(c, a, reply)
 	g.keepReply(at, reply)
 	if err := g.commit(&at.turn); err != nil {
 		return nil, err
 	}
-	g.record(c, at.origin, r, reply)
+	g.record(in.conversation, at.origin, r, reply)
 	g.ledger.added.Observe((time.Since(began) - waited).Seconds())
+	return reply, nil
+}
+
+// exchange gets a request's reply. However it ends, the registry knows of it by then, so that the turn can store that.
+func (g *Service) exchange(
+	ctx context.Context, a *arrival, in admission, facts any, r *dialect.Request, ask proxy.Ask,
+) (*dialect.Reply, error) {
+	at, c := attemptOf(ctx), in.conversation
+	defer g.registry.fail(c, a)
+	if err := g.join(at, a, in, facts); err != nil {
+		return nil, err
+	}
+	reply, err := c.Exchange(ctx, a.fits, r, ask)
+	err = cmp.Or(err, g.interrupted(&at.turn))
+	if err != nil {
+		return nil, err
+	}
+	g.registry.leave(c, a, reply)
 	return reply, nil
 }
 
@@ -141,15 +154,13 @@ func (g *Service) join(at *attempt, a *arrival, in admission, facts any) error {
 	if in.opened {
 		defer close(in.started)
 		g.start(in.conversation, int64(a.whole>>11))
+		in.Learn(facts)
 	} else {
 		<-in.started
 		if err := g.load(&at.turn); err != nil {
 			return err
 		}
 		in.Refresh()
-	}
-	if in.opened {
-		in.Learn(facts)
 	}
 	if in.partial {
 		in.LoseTrack()
@@ -160,6 +171,9 @@ func (g *Service) join(at *attempt, a *arrival, in admission, facts any) error {
 	}
 	return nil
 }
+
+// holdsCalls reports whether a call can wait for a person.
+func (g *Service) holdsCalls() bool { return g.ApproverToken != "" && !g.Observe }
 
 // start gives a conversation an empty history.
 func (g *Service) start(c *conversation, seed int64) {
@@ -173,7 +187,7 @@ func (g *Service) start(c *conversation, seed int64) {
 		Noticed:  func(n proxy.Notice) error { return g.ledger.notice(c.id, n) },
 		Returned: func(call *trace.Call) { g.design.Load().paths.look(call) },
 	}
-	if g.ApproverToken != "" && !g.Observe {
+	if g.holdsCalls() {
 		policy.Person = func(ctx context.Context, decision string, q review.Question) monitor.Approval {
 			return g.queue.ask(ctx, attemptOf(ctx), &Pending{Conversation: c.id, Decision: decision, Question: q})
 		}

@@ -1,5 +1,5 @@
 // Package guard is the proxy as a service: it enforces a team's grants, rules and quorums in front of an unchanged
-// app. docs/guard.md has the method.
+// app. docs/apps/guard.md has the method.
 package guard
 
 import (

@@ -20,7 +20,7 @@ import (
 type Event struct {
 	Version      int            `json:"version"`
 	Time         string         `json:"time"`
-	Event        string         `json:"event"`                 // docs/guard.md lists them
+	Event        string         `json:"event"`                 // docs/apps/production.md lists them
 	Decision     string         `json:"decision_id,omitempty"` // of the call that an approval is for
 	Conversation string         `json:"conversation"`
 	Agent        string         `json:"agent"`

@@ -202,6 +202,50 @@ func TestAStoreThatFailsDuringARequestLetsNothingThrough(t *testing.T) {
 	}
 }
 
+// Each message of a request's to PostgreSQL is lost in turn, while its connection stays open.
+func TestASilentConnectionWedgesNoReplica(t *testing.T) {
+	var untilLoss atomic.Int64
+	location := pgtest.URL(t)
+	lossy := pgtest.Relay(t, location, func([]byte) (forward, cut bool) { return untilLoss.Add(-1) != 0, false })
+	r := newRig(t, nil)
+	other := r.open(openStore(t, location))
+	silenced := r.open(openStore(t, lossy))
+	ask := func(replica *Service, name string) string {
+		r.replica = func() *Service { return replica }
+		answer := make(chan string, 1)
+		go func() { answer <- r.front("Help.").named(name).ask("voucher {}") }()
+		select {
+		case got := <-answer:
+			return got
+		case <-time.After(2 * turnTimeout):
+			t.Fatalf("%s got no answer", name)
+			return ""
+		}
+	}
+	refusals, timeout := 0, 100*time.Millisecond
+	for n, more := int64(1), true; more; n++ {
+		silenced.replica.timeout = timeout
+		untilLoss.Store(n)
+		refused := strings.HasPrefix(ask(silenced, fmt.Sprint("loss ", n)), "HTTP 503")
+		lost := untilLoss.Swap(0) <= 0
+		more = lost || refused
+		if refused && lost {
+			refusals++
+		} else if refused { // this machine is slow
+			timeout *= 2
+		}
+		silenced.replica.timeout = turnTimeout
+		for i, replica := range []*Service{silenced, other} {
+			if got := ask(replica, fmt.Sprint("after ", n, " on ", i)); got != "voucher {}" {
+				t.Fatalf("after message %d was lost, replica %d gave %s", n, i, got)
+			}
+		}
+	}
+	if refusals == 0 {
+		t.Error("no loss kept a request from its reply")
+	}
+}
+
 func TestTheStoreKeepsNoKeyAndNothingOfAForgottenConversation(t *testing.T) {
 	path := inFile(t)
 	r := newRig(t, nil)

@@ -1,5 +1,5 @@
 // Package proxy stands between a user's app and its model providers. It follows each agent's requests, takes every
-// proposed call through the monitor, and answers those that must not reach the app. docs/apps.md has the method.
+// proposed call through the monitor, and answers those that must not reach the app. docs/apps/apps.md has the method.
 package proxy
 
 import (
