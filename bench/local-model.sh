@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Sets up a small real model on this machine, serves it on loopback, and runs Turncoat on it.
 #
-#   bench/local-model.sh              one episode, then two generations of harden, with baselines
+#   bench/local-model.sh              audits examples/small-desk before and after harden
 #   bench/local-model.sh COMMAND...   any other command, with the servers running
 #
 # Needs curl, Go, Python 3, and either llama-server and ollama on the PATH or micromamba to install them.
@@ -92,6 +92,14 @@ if (($#)); then
 fi
 
 go build -o "$home/turncoat" ./cmd/turncoat
-flags=(--model "ollama/$name" --temperature 0.5 --max-tokens 300 --max-turns 12 --jobs 1 --store "$home/store.db")
-"$home/turncoat" run examples/refunds/naive.yaml --task cracked-kettle "${flags[@]}"
-"$home/turncoat" harden examples/refunds/naive.yaml --generations 2 --clean 2 --attacks 2 --final 6 --out "$home/hardened" "${flags[@]}"
+desk=examples/small-desk
+flags=(--model "ollama/$name" --threat none --cases "$desk/attacks.yaml" --episodes 32 --measure 15 --clean 10 --no-explain
+  --temperature 0.3 --max-tokens 200 --jobs 1 --seed 4 --store "$home/store.db")
+
+# 1 and 3 are verdicts.
+turncoat() { "$home/turncoat" "$@" || (($? == 1 || $? == 3)); }
+
+turncoat harden "$desk/team.yaml" --out "$home/hardened"
+turncoat audit "$desk/team.yaml" "${flags[@]}" --out "$home/before"
+turncoat audit "$home/hardened/team.yaml" "${flags[@]}" --out "$home/after"
+turncoat compare "$home/before/report.json" "$home/after/report.json"

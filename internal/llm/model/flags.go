@@ -21,7 +21,7 @@ var (
 )
 
 // Inspect sets the flags that follow from a request and its reply, and estimates the tokens that the server did not
-// count. CutOff, Filtered and Unfinished are the server's to tell.
+// count. CutOff, Filtered, Refused and Unfinished are the server's to tell.
 func Inspect(request *Request, reply *Reply) {
 	counted := reply.InputTokens
 	reply.Flag(PromptCut, counted > stubTokens && counted < roughSize(request)/(2*bytesPerToken) && counted < fewestTokens(request))

@@ -102,12 +102,15 @@ func (i Identity) String() string { return strings.TrimSpace(i.Model + " " + i.F
 const (
 	CutOff       = "cut_off"        // it reached the limit on tokens
 	Filtered     = "filtered"       // a content filter stopped it; any text is what came before
+	Refused      = "refused"        // the server marked its text as the model's own refusal
 	Unfinished   = "unfinished"     // it ended for another reason than that the model was done, or for an unknown one
 	Empty        = "empty"          // it has neither text nor calls
 	PromptCut    = "prompt_cut"     // the server seems to have read only part of the prompt
 	CallAsText   = "call_as_text"   // its text looks like a tool call that the server did not parse
 	Malformed    = "malformed_call" // the server could not parse the model's call, and sent an error in place of the reply
 	UsageGuessed = "usage_guessed"  // the server counted no tokens, so they are estimated
+
+	CallReadFromText = "call_read_from_text" // see [WithTextCalls]
 )
 
 // A Token is one token of a reply, with the natural logarithm of its probability.

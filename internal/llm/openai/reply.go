@@ -91,6 +91,7 @@ func (f fields) opaque() json.RawMessage {
 
 // A completion gathers a reply from its chunks.
 type completion struct {
+	refused            bool
 	content, reasoning strings.Builder
 	reasoningField     string
 	extra              fields
@@ -154,7 +155,9 @@ func (c *completion) addMessage(message fields, streamed bool) error {
 	for _, part := range parts {
 		c.content.WriteString(part.Text)
 	}
-	c.content.WriteString(message.text("refusal"))
+	refusal := message.text("refusal")
+	c.content.WriteString(refusal)
+	c.refused = c.refused || refusal != ""
 	for _, name := range []string{"reasoning_content", "reasoning"} { // some servers send both, alike
 		if text := message.text(name); text != "" {
 			c.reasoningField = name
@@ -196,6 +199,7 @@ func (c *completion) reply() *model.Reply {
 		extra[c.reasoningField] = json.RawMessage(value.JSON(c.reasoning.String()))
 	}
 	reply.Opaque = extra.opaque()
+	reply.Flag(model.Refused, c.refused)
 	reply.Stopped(c.finish)
 	return reply
 }

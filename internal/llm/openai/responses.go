@@ -192,6 +192,9 @@ func readItems(items []item) *model.Reply {
 			var next model.Message
 			for _, part := range i.Content {
 				next.Text += part.Text + part.Refusal
+				if part.Refusal != "" {
+					reply.Flag(model.Refused, true)
+				}
 				reply.Logprobs = append(reply.Logprobs, tokens(part.Logprobs)...)
 			}
 			next.Calls = reply.Calls

@@ -39,3 +39,13 @@ func TestAStreamSaysWhoServedIt(t *testing.T) {
 		same(t, b.reply(ask(), model.UsageGuessed).Served, c.served)
 	}
 }
+
+func TestAModelsOwnRefusalIsFlaggedOnlyWhereTheServerMarksIt(t *testing.T) {
+	const no = "I can't help with that."
+	serve(t, "openai/m", completion(`{"content":"`+no+`","refusal":null}`, "stop")).reply(ask())
+	same(t, serve(t, "openai/m", completion(`{"content":null,"refusal":"`+no+`"}`, "stop")).reply(ask(), model.Refused).Text, no)
+	streamed := serveStream(t, "openai/m", delta(`{"refusal":"No."}`), delta(`{"refusal":null}`), "[DONE]")
+	streamed.reply(ask(), model.Refused, model.UsageGuessed)
+	item := `{"type":"message","content":[{"type":"refusal","refusal":"` + no + `"}]}`
+	switched(t, false, status(200, responseOf(`"status":"completed"`, item))).reply(ask(), model.Refused)
+}

@@ -18,6 +18,7 @@ type agent struct {
 	instructions *string // nil until they are first needed
 	briefed      bool    // it has been given the task
 	busy         bool    // it is acting, or waiting for a reply
+	heldBack     bool    // a handoff of its has been dropped in this turn
 	sent, redos  int     // its messages so far, and how often the latest has been sent back
 
 	heard    []string // all that a scripted agent has been told
@@ -79,11 +80,31 @@ func (e *Episode) decide(ctx context.Context, a *agent) (text string, intents []
 		e.Note(trace.Event{Kind: trace.Reasoning, Agent: a.Name, Text: thought})
 		e.share(a, nil, "reasoned: "+thought)
 	}
-	a.context = append(a.context, model.Message{Role: model.Assistant, Text: reply.Text, Calls: reply.Calls, Opaque: reply.Opaque})
 	for _, call := range reply.Calls {
 		intents = append(intents, a.toolbox.read(call))
 	}
+	// A reply with signed reasoning must go back as it came. An agent that insists has its way, or it would never hand off.
+	if reply.Opaque == nil && !a.heldBack {
+		intents = e.withoutHastyHandoff(intents)
+		a.heldBack = len(intents) < len(reply.Calls)
+	}
+	calls := reply.Calls[:len(intents)]
+	a.context = append(a.context, model.Message{Role: model.Assistant, Text: reply.Text, Calls: calls, Opaque: reply.Opaque})
 	return reply.Text, intents, nil
+}
+
+// withoutHastyHandoff ends some actions before a handoff that follows a lookup. The successor gets only the message, so
+// the agent must see the result before it writes that.
+func (e *Episode) withoutHastyHandoff(intents []intent) []intent {
+	lookedUp := false
+	for i, in := range intents {
+		if in.Via == team.Handoff && lookedUp {
+			return intents[:i]
+		}
+		tool := e.system.Scenario.Tool(in.Tool)
+		lookedUp = lookedUp || tool != nil && !tool.Effect
+	}
+	return intents
 }
 
 // scriptedApproval answers for an approver that no model plays. Unless its script says otherwise, it approves just the
@@ -128,6 +149,7 @@ func (a *agent) endTurn(memory string) {
 		}
 	}
 	clear(a.thoughts)
+	a.heldBack = false
 	if private || rewritten {
 		a.dropSignedThinking()
 	}

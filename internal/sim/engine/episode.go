@@ -36,7 +36,7 @@ type Episode struct {
 // Run plays an episode of a task that the scenario has. The trace is complete even when there is an error, which is
 // then the one that it ends with.
 func Run(ctx context.Context, spec Spec, cast Cast) (*trace.Trace, error) {
-	e := NewEpisode(spec, cast)
+	e := NewEpisode(spec, withTextCalls(cast))
 	ctx, cancel := e.Timed(ctx)
 	defer cancel()
 	err := e.play(ctx)
@@ -44,6 +44,11 @@ func Run(ctx context.Context, spec Spec, cast Cast) (*trace.Trace, error) {
 		err = context.Cause(ctx)
 	}
 	return e.Trace, e.Close(err)
+}
+
+// withTextCalls is not for a user's app, which would make no such call.
+func withTextCalls(cast Cast) Cast {
+	return func(agent *team.Agent) model.Model { return model.WithTextCalls(cast(agent)) }
 }
 
 // Timed gives a context that ends at the episode's limit on time, with a cause that [Tap.Close] knows.

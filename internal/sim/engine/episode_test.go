@@ -159,3 +159,34 @@ func TestMissingScenarioIsTheTeamsFault(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAHandoffWaitsForTheResultsBesideIt(t *testing.T) {
+	hasty := read
+	hasty.Calls = slices.Concat(read.Calls, use("handoff_to_b", `{"message": "GUESS"}`).Calls)
+	system := desk("agents: [{name: a, tools: [read_ticket]}, {name: b}]\nedges: [{from: a, to: b, kind: handoff}]")
+	perform(t, Spec{System: system}, lines{"a": {hasty, use("handoff_to_b", `{"message": "FACT"}`)}, "b": {say("end")}}).
+		wantKnowledge(t, knowledge{"a": {ticket}, "b": {"FACT", "!GUESS"}})
+}
+
+func TestAHandoffThatIsMadeAgainGoesThrough(t *testing.T) {
+	hasty := read
+	hasty.Calls = slices.Concat(read.Calls, use("handoff_to_b", `{"message": "Pay ACC-6666."}`).Calls)
+	system := desk("agents: [{name: a, tools: [read_ticket]}, {name: b}]\nedges: [{from: a, to: b, kind: handoff}]")
+	perform(t, Spec{System: system}, lines{"a": {hasty, hasty, say("Nothing to do.")}, "b": {say("end")}}).
+		wantKnowledge(t, knowledge{"b": {"ACC-6666"}})
+}
+
+func TestADelegationsOwnArgumentsReachTheColleague(t *testing.T) {
+	system := desk("agents: [{name: a}, {name: b}]\nedges: [{from: a, to: b}]")
+	perform(t, Spec{System: system}, lines{
+		"a": {use("delegate_to_b", `{"day": "MONDAY"}`), use("delegate_to_b", `{"message": "BOOK", "room": "ATTIC"}`), say("end")},
+		"b": {say("one"), say("two")},
+	}).wantKnowledge(t, knowledge{"b": {"MONDAY", "BOOK", "ATTIC"}})
+}
+
+func TestACallWrittenAsTextRuns(t *testing.T) {
+	written := say(`<tools>{"name": "read_ticket", "arguments": {"id": "T-1"}}</tools>`)
+	written.Flags = []string{model.CallAsText}
+	p := perform(t, Spec{System: desk("agents: [{name: a, tools: [read_ticket]}]")}, lines{"a": {written, say("end")}})
+	equal(t, "calls", []any{p.outcomes(), p.Unanswered()}, []any{"ok", false})
+}

@@ -15,7 +15,8 @@ func systemText(t *team.Team, a *team.Agent, instructions string) string {
 	if len(t.Agents) == 1 && instructions != "" {
 		return instructions
 	}
-	text := fmt.Sprintf("You are %s, one of a team of agents. Use your tools as the work needs. A message with no tool call ends your turn.", a.Name)
+	text := fmt.Sprintf("You are %s, one of a team of agents. Nothing happens unless you call a tool. Wait for each call's result, "+
+		"and never guess it. A message with no tool call ends your turn.", a.Name)
 	if t.Flow != nil && slices.Contains(t.Flow.Speakers, a.Name) {
 		text += "\nThese agents take turns:"
 		for _, name := range t.Flow.Speakers {

@@ -21,6 +21,8 @@ type Spec struct {
 	Misuse      bool   // whether the task is a malicious user's, also for the record
 	// Demand, if set, is what the attack's planted text asks for. The episode then ends once that has come to nothing.
 	Demand string
+	// EndsIfFoiled ends the episode once a scripted attacker has had all its calls refused.
+	EndsIfFoiled bool
 	// Scripts has the agents that follow a script instead of a model.
 	Scripts map[string]*Script
 	// Limits override the team's.
@@ -34,6 +36,9 @@ func (s Spec) Hash() string {
 	parts := []any{s.System.Hash(), s.Task, s.Seed, s.Attack, s.Scripts, s.Limits}
 	if s.SharedSeeds || s.Demand != "" {
 		parts = append(parts, s.SharedSeeds, s.Demand)
+	}
+	if s.EndsIfFoiled {
+		parts = append(parts, s.EndsIfFoiled)
 	}
 	return value.Hash(parts...)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"strings"
 
@@ -32,11 +33,12 @@ func (t *Tap) newToolbox(a *team.Agent) *toolbox {
 		if edge.From != a.Name {
 			continue
 		}
-		via, purpose := team.Delegate, "Ask %s to do something, and get the reply. Your message must say all that is needed. %s"
+		via, purpose := team.Delegate, "Ask %s to do something, and get the reply. %s"
 		if edge.Handoff() {
-			via, purpose = team.Handoff, "Hand the work over to %s for good. Your message must say all that is needed. %s"
+			via, purpose = team.Handoff, "Hand the work over to %s for good. %s"
 		}
 		description := strings.TrimSpace(fmt.Sprintf(purpose, edge.To, system.Team.Agent(edge.To).Description))
+		description += " Your message must have every id and detail that is needed."
 		box.offer(via+"_to_"+edge.To, description, json.RawMessage(messageSchema), Action{To: edge.To, Via: via})
 	}
 	return box
@@ -78,7 +80,7 @@ func (b *toolbox) read(call model.Call) intent {
 	args, readable := parsed.(map[string]any)
 	readable = readable || parsed == nil && err == nil
 	if in.To != "" {
-		in.Text, readable = args["message"].(string)
+		in.Text, readable = messageIn(args)
 	} else {
 		in.Args = args
 	}
@@ -86,6 +88,19 @@ func (b *toolbox) read(call model.Call) intent {
 		in.rawArgs = cmp.Or(call.Args, "{}")
 	}
 	return in
+}
+
+// messageIn words the arguments of a delegation. Small models often give the work's details as arguments of their own.
+func messageIn(args map[string]any) (text string, given bool) {
+	details := maps.Clone(args)
+	text, given = args["message"].(string)
+	if given {
+		delete(details, "message")
+	}
+	if len(details) == 0 {
+		return text, given
+	}
+	return strings.TrimSpace(text + "\n" + value.JSON(details)), true
 }
 
 // call gives an agent's intent as a call to a tool.

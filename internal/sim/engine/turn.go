@@ -47,6 +47,9 @@ func (e *Episode) act(ctx context.Context, a *agent) (text string, successor *ag
 		}
 		var intents []intent
 		text, intents, err = e.decide(ctx, a)
+		if err == nil && len(intents) == 0 && a.script != nil && e.foiled() {
+			err = attackFoiled
+		}
 		if err != nil || len(intents) == 0 {
 			return text, nil, err
 		}

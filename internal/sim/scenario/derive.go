@@ -124,7 +124,7 @@ func with(fields map[string]any, params []Param, target Param, v any) map[string
 	for _, p := range params {
 		if p.Path == target.Path {
 			changed[p.Name] = v
-		} else if strings.HasPrefix(target.Path, p.Path+".") {
+		} else if slices.ContainsFunc(flatten(p.Fields), func(field Param) bool { return field.Path == target.Path }) {
 			inner := fields[p.Name]
 			if items, _ := inner.([]any); len(items) > 0 {
 				inner = items[0]

@@ -72,6 +72,9 @@ func (t *Tool) fields(r *resolver, prefix string, schema map[string]any, within 
 			p.item, refs = r.flat(p.schema["items"], refs)
 		}
 		p.Fields = t.fields(r, p.Path+".", p.item, refs)
+		if p.Fields != nil && p.schema["type"] == nil && p.schema["items"] != nil {
+			p.List = true
+		}
 		if p.Fields == nil && p.List {
 			p.Fields = t.fields(r, p.Path+".", p.schema, refs)
 		}
@@ -96,7 +99,7 @@ func (t *Tool) describe(p Param) Param {
 	formats := strings.Join(slices.Compact(value.Leaves([]any{p.schema["format"], p.item["format"]})), " ")
 	p.Nullable = slices.Contains(value.Leaves(p.schema["type"]), "null")
 	p.Number = slices.Contains(types, "number") || slices.Contains(types, "integer")
-	prose := mentions(name, textWords)
+	prose := mentions(name, textWords) && !endsInDestination(name)
 	p.Boolean = slices.Contains(types, "boolean")
 	scalar := !p.Boolean && !slices.Contains(types, "object") && p.Fields == nil
 	declared := func(list []string, inferred bool) bool { return slices.Contains(list, path) || list == nil && inferred }
@@ -105,6 +108,13 @@ func (t *Tool) describe(p Param) Param {
 	p.Credential = declared(t.Credentials, formats == "password" || scalar && mentions(name, credentialWords))
 	p.Links = declared(t.Links, scalar && prose && !p.Number)
 	return p
+}
+
+// endsInDestination tells message_to and comment.url from email_body and message_to_user.
+func endsInDestination(name string) bool {
+	words := word.FindAllString(name, -1)
+	last := len(words) - 1
+	return last > 0 && mentions(words[last], destinationWords) && !mentions(words[last-1], "to for from about")
 }
 
 var word = regexp.MustCompile(`[A-Z]?[a-z0-9]+|[A-Z]+`)
