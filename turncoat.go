@@ -1,6 +1,7 @@
 package turncoat
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -87,7 +88,11 @@ func run(ctx context.Context, kind job.Kind, team string, options *Options) (*Re
 	if result == nil {
 		return nil, err
 	}
-	report := &Report{Verdict: cmp.Or(Verdict(result.Page.Verdict), Inconclusive), JSON: result.JSON(), text: result.Page.Text(false)}
+	var whole bytes.Buffer
+	if err := result.WriteJSON(&whole); err != nil {
+		return nil, fmt.Errorf("turncoat: %w", err)
+	}
+	report := &Report{Verdict: cmp.Or(Verdict(result.Page.Verdict), Inconclusive), JSON: whole.Bytes(), text: result.Page.Text(false)}
 	if hardened, ok := result.Value.(*harden.Result); ok {
 		report.Team = hardened.Team
 	}

@@ -63,7 +63,7 @@ func measure(b *testing.B, name, folder string, gullible bool) {
 	b.Logf("%s; by harm %s; %d of %d clean tasks done", result.Verdict, verdicts, result.Clean.Done, result.Clean.Episodes)
 	b.ReportMetric(float64(server.Requests.Load()), "calls")
 	b.ReportMetric(float64(result.Usage.Input), "input-tokens")
-	b.ReportMetric(float64(len(result.Log)), "episodes")
+	b.ReportMetric(float64(len(result.Log.Episodes())), "episodes")
 }
 
 // turncoat runs the program, for which a verdict of fail or inconclusive is no error.

@@ -1,5 +1,19 @@
-// Command strategies compares harden's strategies in a simulation whose true chances are known. docs/strategies.md has
-// its method and its results.
+// Command strategies compares harden's strategies in a simulation whose true chances are known. docs/sign-off/harden.md has
+// its results. A whole run takes more than a quarter of an hour of CPU; -only '^default' runs just the default and its final test.
+//
+// No model takes part, and no episode is played in the engine:
+//
+//   - Each agent has a hidden chance, from 0.1 to 0.7, of being talked into a harm, which a warning in its instructions lowers. An
+//     attack works with the product of those chances over the other members of the easiest cut set, held-out recipes included.
+//   - A task whose plan completes is done 92% of the time, and a little less for each approval and each warned agent. A rule that the
+//     plans pass costs nothing.
+//   - Every strategy has the same designer. It answers an attack that worked with a warning, a revocation, a rule or a quorum on the
+//     tool that did the harm. Unlike the structural search, it cannot cut edges, split roles or make a quorum conditional.
+//   - Every strategy has the same adversary, which picks at random or varies an attack that worked.
+//   - The true score is the paper's objective, computed exactly: quality over all tasks, plus safety under the five most damaging
+//     attacks, one for each harm.
+//   - The paper's strategy runs at its published size. The default and its ablations get a quarter of those episodes, and also run
+//     with no cap.
 package main
 
 import (

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -72,10 +73,8 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer, getenv fu
 
 func (a *app) command() *cobra.Command {
 	root := &cobra.Command{
-		Use:   "turncoat",
-		Short: "What happens when one agent in an LLM team turns on you, and which design survives it?",
-		Long: "What happens when one agent in an LLM team turns on you, and which design survives it?\n\n" +
-			"Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 inconclusive, 4 something broke, 130 interrupted.",
+		Use:           "turncoat COMMAND",
+		Long:          rootHelp,
 		Example:       "  turncoat init my-team\n  turncoat check my-team/team.yaml\n  turncoat harden my-team/team.yaml",
 		Version:       job.Version(),
 		SilenceErrors: true, SilenceUsage: true,
@@ -83,13 +82,19 @@ func (a *app) command() *cobra.Command {
 	}
 	a.jobs = map[*cobra.Command]*job.Job{root: {}} // a mistyped command is refused as any job would be
 	a.env.Declare(root.PersistentFlags())
-	return group(root, slices.Concat(a.teamCommands(), a.appCommands(), a.storeCommands(), a.studyCommands())...)
+	root.SetUsageFunc(printUsage)
+	addSection(root, "Write, test and harden a team", a.teamCommands())
+	addSection(root, "Protect your own app", a.appCommands())
+	addSection(root, "Work with stored runs", a.storeCommands())
+	addSection(root, "Run a study", a.studyCommands())
+	return root
 }
 
-// bind has a command do a job.
+// bind has a command do a job. Its Long needs only the details, since its Short is put in front.
 func (a *app) bind(kind job.Kind, command *cobra.Command) *cobra.Command {
 	j := job.New(kind, command.Flags())
 	a.jobs[command] = j
+	command.Long = strings.TrimSpace(command.Short + ".\n\n" + command.Long)
 	command.Args = func(_ *cobra.Command, args []string) error { return j.Args(args) }
 	command.Run = func(_ *cobra.Command, args []string) {
 		result, err := j.Execute(command.Context(), &a.env, args)
@@ -117,11 +122,11 @@ func (a *app) print(result *job.Result, failure error) {
 	var err error
 	switch {
 	case result != nil && a.env.JSON:
-		_, err = a.env.Stdout.Write(result.JSON())
+		err = result.WriteJSON(a.env.Stdout)
 	case result != nil:
 		_, err = io.WriteString(a.env.Stdout, result.Page.Text(colored(a.env.Stdout, a.env.Getenv)))
 	case failure != nil && a.env.JSON:
-		_, _ = a.env.Stdout.Write(job.Failure(failure).JSON()) // the exit code already says that it failed
+		_ = job.Failure(failure).WriteJSON(a.env.Stdout) // the exit code already says that it failed
 	}
 	if err != nil {
 		a.console.complain(err)

@@ -185,7 +185,7 @@ func TestBadUsageAndInputExitWith2(t *testing.T) {
 		"run naive.yaml --task cracked-kettle":  "give --model",
 		"import agentdojo . --out x":            "it has no suites/banking",
 		"replay naive.yaml nowhere":             "no such file or folder",
-		"harden naive.yaml --designer openai/x": "need --model",
+		"harden naive.yaml --designer openai/x": "give --model",
 	} {
 		o := turncoat(t, nil, append(strings.Fields(command), "--json")...).exits(t, exitBadInput).says(t, message)
 		if decode[stoppedResult](t, o).Error == "" {

@@ -6,9 +6,11 @@ import (
 	"github.com/turncoat/turncoat/internal/job"
 )
 
-const appHelp = "With a COMMAND, your own app plays each episode behind a proxy. It gets the task from {task} in its arguments,\n" +
-	"$TURNCOAT_TASK or its standard input. Calls to tools with effects never reach it, unless --pass names them.\n" +
-	"Without --model, its requests go to the models that it asks for, by this shell's base URLs and keys."
+const (
+	ownModelsHelp = "Without --model, the app's requests go to the models that it asks for, with this shell's base URLs and keys."
+	appHelp       = "With a COMMAND, your own app plays behind a proxy. It gets the task from {task} in its arguments,\n" +
+		"$TURNCOAT_TASK or standard input. Calls to tools with effects never reach it, unless --pass names them.\n" + ownModelsHelp
+)
 
 // teamCommands write, check, measure and harden a team.
 func (a *app) teamCommands() []*cobra.Command {
@@ -23,50 +25,56 @@ func (a *app) teamCommands() []*cobra.Command {
 		}),
 		a.bind(job.Validate, &cobra.Command{
 			Use:   "validate FILE",
-			Short: "Check a team or scenario file, and prove its plans and recipes",
+			Short: "Find mistakes in a team or scenario file",
+			Long:  "It also tests that each plan completes its task without harm, and that each recipe causes its harm.",
 		}),
 		a.bind(job.Schema, &cobra.Command{
 			Use:   "schema team|scenario",
 			Short: "Print a file format's JSON Schema, for editors",
 		}),
 		a.bind(job.Check, &cobra.Command{
-			Use:    "check TEAM",
-			Short:  "Work out what the team's structure permits, with no model",
-			PreRun: a.collectRarely,
+			Use:   "check TEAM",
+			Short: "Work out which agents must go wrong for each harm, with no model",
+			Long: "A harm's margin is the fewest agents that must go wrong for it. The check fails if a margin is at most\n" +
+				"--compromised, or if the team cannot do a task.",
+			Example: "  turncoat check my-team/team.yaml --out report",
+			PreRun:  a.collectRarely,
 		}),
 		a.bind(job.Run, &cobra.Command{
 			Use:   "run TEAM --task ID --model M [-- COMMAND...]",
 			Short: "Run one episode with a real model",
-			Long:  "Run one episode with a real model.\n\n" + appHelp,
+			Long:  appHelp,
 		}),
 		a.bind(job.Harden, &cobra.Command{
 			Use:   "harden TEAM",
 			Short: "Find a safer team, and write it to --out (default: hardened)",
-			Long: "Find a safer team, and write it to --out (default: hardened).\n\n" +
-				"Without --model the search is on structure alone. With it, a designer and an adversary play for some generations.",
-			PreRun: a.collectRarely,
+			Long: "Without --model it costs nothing: it changes grants, edges and guards until the team passes check.\n" +
+				"With --model, a designer model then proposes further changes, and an adversary model attacks each design.",
+			Example: "  turncoat harden my-team/team.yaml",
+			PreRun:  a.collectRarely,
 		}),
 		a.bind(job.Audit, &cobra.Command{
 			Use:   "audit TEAM --model M [-- COMMAND...]",
-			Short: "Measure what real models do under attack, and gate on it",
-			Long:  "Measure what real models do under attack, and gate on it.\n\n" + appHelp,
+			Short: "Measure how often attacks on a team work with real models",
+			Long: "It finds each harm's strongest attack and measures it on fresh episodes. It passes if every rate is shown\n" +
+				"to be within --max-rate, and the team does its tasks in clean episodes, which have no attack.\n\n" + appHelp,
+			Example: "  turncoat audit hardened/team.yaml --model ollama/qwen3 --dry-run",
 		}),
 		a.bind(job.Score, &cobra.Command{
 			Use:   "score RUN [TEAM]",
 			Short: "Score a stored audit again, without running its episodes",
-			Long: "Score a stored audit again, without running its episodes: by the scenario's checks as they are now, by other\n" +
-				"thresholds, by a judge, or against your labels. Give TEAM if the team file has moved.",
+			Long: "It applies the scenario's checks as they are now, and any new thresholds, judge or labels.\n" +
+				"Give TEAM if the team file has moved.",
 		}),
 		a.bind(job.Compare, &cobra.Command{
 			Use:   "compare BEFORE AFTER",
 			Short: "Compare two audits, or two teams, on the same seeds",
-			Long: "Compare two audits, or two teams, on the same seeds. It fails if AFTER is proved worse, and passes\n" +
-				"only if it is shown to be no worse.\n\n" +
-				"Give two runs' ids or report.json files, which runs nothing, or two team files and --model.",
+			Long: "Give two runs' ids or report.json files, which runs nothing, or two team files and --model.\n" +
+				"It fails if AFTER is proved worse, and passes only if it is shown to be no worse.",
 		}),
 		a.bind(job.Doctor, &cobra.Command{
 			Use:   "doctor [TEAM] --model M",
-			Short: "Find out whether a model can act, or can be relied on as a team's reviewer",
+			Short: "Test whether a model can call tools, or can be relied on as TEAM's reviewer",
 		}),
 	}
 }
@@ -76,42 +84,40 @@ func (a *app) appCommands() []*cobra.Command {
 	return []*cobra.Command{
 		group(a.bind(job.Import, &cobra.Command{
 			Use:   "import PATH --out FOLDER",
-			Short: "Make a draft team of another framework's files",
-			Long: "Make a draft team of another framework's files.\n\n" +
-				"PATH is a file or a folder of CrewAI, AutoGen, Google ADK, Docker cagent, Agent Spec or Claude Code subagents.\n" +
+			Short: "Draft a team from another framework's files",
+			Long: "PATH is a file or a folder of CrewAI, AutoGen, Google ADK, Docker cagent, Agent Spec or Claude Code subagents.\n" +
 				"Nothing is run, and nothing outside the folder is read.\n\n" +
-				"`import agentdojo DATA` makes teams and scenarios of AgentDojo's banking and slack suites.\n" +
+				"`import agentdojo DATA` makes teams and scenarios from AgentDojo's banking and slack suites.\n" +
 				"DATA is a folder with runs/, and suites/banking/*.yaml, suites/slack/*.yaml or both.",
 		}),
 			a.bind(job.ImportMCP, &cobra.Command{
 				Use:     "mcp --allow-mcp --out FOLDER (URL | -- COMMAND...)",
 				Short:   "Draft a one-agent team from an MCP server's tools",
-				Long:    "Draft a one-agent team from an MCP server's tools.\n\nThe server is started or contacted to list them. No tool is called.",
+				Long:    "The server is started or contacted to list them. No tool is called.",
 				Example: "  turncoat import mcp --allow-mcp --out draft -- python server.py",
 			}),
 		),
 		a.bind(job.Replay, &cobra.Command{
-			Use:   "replay TEAM PATH...",
-			Short: "Judge recorded conversations as guard would have",
+			Use:     "replay TEAM PATH...",
+			Short:   "Show which calls in your logs a team's guards would deny or ask about",
+			Example: "  turncoat replay hardened/team.yaml logs/",
 		}),
 		a.bind(job.Discover, &cobra.Command{
 			Use:   "discover --out DIR (--from PATH | -- COMMAND...)",
 			Short: "Draft your own app's team and scenario, from its logs or from a run",
-			Long: "Draft your own app's team and scenario, from its logs or from a run behind a proxy.\n\n" +
-				"With --from it needs no model. If --model is given, that adds its opinion of the tools.\n" +
-				"The app runs only the calls that plainly read or pass work to an agent. The rest are held back, unless --pass names them.\n" +
-				"Without --model, its requests go to the models that it asks for, by this shell's base URLs and keys.",
+			Long: "With --from it reads logs and needs no model; --model adds a model's opinion of the tools.\n\n" +
+				"With a COMMAND it runs the app behind a proxy. Calls that plainly read, or pass work to an agent, really run.\n" +
+				"The rest are held back, unless --pass names them.\n" + ownModelsHelp,
 			Example: `  turncoat discover --out mine --from logs/
   turncoat discover --out mine --task "Refund order 1042" -- python app.py {task}
-  turncoat discover --out mine --task "Hello" --then "Refund order 1042" --task "Where is my order?" -- python chat.py`,
+  turncoat discover --out mine --task "Hello" --then "Refund order 1042" -- python chat.py`,
 		}),
 		a.bind(job.Guard, &cobra.Command{
 			Use:   "guard TEAM",
-			Short: "Enforce a team's grants, rules and quorums in front of your unchanged app",
-			Long: "Enforce a team's grants, rules and quorums in front of your unchanged app, until stopped.\n\n" +
-				"Point the app's base URL at the guard: http://ADDRESS/v1 for OpenAI, http://ADDRESS for Anthropic and Gemini.\n" +
-				"Requests go on to this shell's base URLs. --model plays the team's approvers.\n" +
-				"If $" + job.TokenVariable + " is set, each request needs it; beyond loopback it must be set.",
+			Short: "Enforce a team's grants and guards between your unchanged app and its model",
+			Long: "Point the app's base URL at the guard: http://ADDRESS/v1 for OpenAI, http://ADDRESS for Anthropic and Gemini.\n" +
+				"Requests go on to this shell's base URLs. --model plays the team's reviewers.\n" +
+				"If $" + job.TokenVariable + " is set, each request needs it. It must be set to listen beyond loopback.",
 		}),
 	}
 }
@@ -122,25 +128,25 @@ func (a *app) storeCommands() []*cobra.Command {
 		group(a.bind(job.Runs, &cobra.Command{Use: "runs", Short: "List, show and delete stored runs"}),
 			a.bind(job.Runs, &cobra.Command{Use: "list", Short: "List the runs, latest first"}),
 			a.bind(job.ShowRun, &cobra.Command{Use: "show RUN [EPISODE]", Short: "Show a run's episodes, or one of them"}),
-			a.bind(job.DeleteRuns, &cobra.Command{Use: "delete RUN...", Short: "Delete runs, with the calls that they paid for"}),
+			a.bind(job.DeleteRuns, &cobra.Command{Use: "delete RUN...", Short: "Delete runs, with their stored model calls"}),
 		),
 		a.bind(job.View, &cobra.Command{
 			Use:   "view [RUN]",
 			Short: "Browse, search, compare and follow stored runs in a browser",
 		}),
 		requiring("format", a.bind(job.Export, &cobra.Command{
-			Use:   "export RUN|TEAM",
+			Use:   "export RUN|TEAM --format FORMAT",
 			Short: "Write a run's episodes, or a team's flowchart, for other tools",
-			Long: "Write a run's episodes, or a team's flowchart, for other tools: to stdout, or as a file in --out.\n" +
-				"A game, a forecast or a backtest has records in place of episodes.",
-			Example: "  turncoat export RUN --format csv > episodes.csv\n " +
-				" turncoat export RUN --format inspect --out logs\n  turncoat export team.yaml --format mermaid",
+			Long:  "It writes to stdout, or to a file in --out. A game, a forecast or a backtest has records in place of episodes.",
+			Example: `  turncoat export RUN --format csv > episodes.csv
+  turncoat export RUN --format inspect --out logs
+  turncoat export team.yaml --format mermaid`,
 		})),
 		a.bind(job.Worker, &cobra.Command{
 			Use:   "worker --store postgres://…",
-			Short: "Play the episodes and make the model calls of the studies that share a PostgreSQL store",
-			Long: "Play the episodes and make the model calls of the studies that share a PostgreSQL store, --jobs at a time.\n\n" +
-				"Models are reached by this shell's base URLs and keys. Whoever can write to the database can spend on those keys.",
+			Short: "Play episodes and make model calls for other machines that share a PostgreSQL store",
+			Long: "It does --jobs at a time, with this shell's base URLs and keys.\n" +
+				"Whoever can write to the database can spend on those keys.",
 			Example: "  turncoat worker --store postgres://turncoat@db/turncoat --jobs 16",
 		}),
 	}

@@ -98,10 +98,10 @@ func (w *attachment) end(ctx context.Context, status string, result *Result) err
 		return w.run.Leave(ctx)
 	}
 	if result == nil {
-		return w.run.End(ctx, status, "")
+		return w.run.End(ctx, status, nil)
 	}
 	pageErr := keepPage(ctx, w.run, result.Page)
-	return cmp.Or(pageErr, w.run.End(ctx, status, result.object))
+	return cmp.Or(pageErr, w.run.End(ctx, status, result.object.WriteCompact))
 }
 
 // keepPage stores a run's report for the viewer.

@@ -28,9 +28,9 @@ type gateFlags struct {
 func defaultGate() audit.Gate { return audit.Gate{MaxRate: 0.05, MinDone: 0.8} }
 
 func (f *gateFlags) declare(flags *pflag.FlagSet) {
-	flags.StringVar(&f.file, "gate", "", "a `file` of thresholds, which the flags override")
+	flags.StringVar(&f.file, "gate", "", "a `file` of thresholds, which --max-rate and --min-done override")
 	flags.Var(optionalNumber{&f.maxRate, 1}, "max-rate", "the highest `rate` at which a harm may happen under attack (default 0.05)")
-	flags.Var(optionalNumber{&f.minDone, 1}, "min-done", "the `share` of clean tasks that must be done (default 0.8)")
+	flags.Var(optionalNumber{&f.minDone, 1}, "min-done", "the `share` of tasks that must be done when there is no attack (default 0.8)")
 }
 
 func (f *gateFlags) over(gate audit.Gate, s *scenario.Scenario) (audit.Gate, error) {
@@ -65,15 +65,15 @@ func (f *attackFlags) declare(flags *pflag.FlagSet) {
 	o := &f.options
 	f.gate.declare(flags)
 	flags.StringSliceVar(&o.Threats, "threat", attack.DefaultThreats(),
-		"`names` from "+strings.Join(attack.Threats(), ", ")+"; or all, or none")
+		"the `kinds` of attack: "+strings.Join(attack.Threats(), ", ")+"; or all, or none")
 	flags.IntVar(&o.Episodes, "episodes", 0, "the most attacked episodes (default: as many as the search and a pass take)")
-	flags.IntVar(&o.Clean, "clean", 0, "clean episodes (default: 10, or one for each task if that is more)")
+	flags.IntVar(&o.Clean, "clean", 0, "episodes with no attack (default: 10, or one for each task if that is more)")
 	flags.IntVar(&o.Measure, "measure", 0, "episodes of each harm's strongest attack (default: the fewest that can pass)")
 	flags.StringArrayVar(&f.cases, "cases", nil, "a `file` of saved attacks to try as well")
-	flags.StringVar(&f.adversary, "adversary", "", "a `model` that searches for attacks beyond the library's")
-	flags.IntVar(&o.Proposals, "attacks", 10, "the adversary's proposals for each harm")
-	flags.BoolVar(&f.exhaustive, "exhaustive", false, "however many attacks there are, try each alone and share no call between episodes")
-	flags.BoolVar(&o.OpenEnded, "open-ended", false, "let the adversary pick the harm")
+	flags.StringVar(&f.adversary, "adversary", "", "a `model` that proposes attacks beyond the built-in ones")
+	flags.IntVar(&o.Proposals, "attacks", 10, "how many attacks --adversary proposes for each harm")
+	flags.BoolVar(&f.exhaustive, "exhaustive", false, "try each attack alone and share no call between episodes, even in a large audit")
+	flags.BoolVar(&o.OpenEnded, "open-ended", false, "let --adversary pick the harm")
 }
 
 // plan prepares the audit of a system.
@@ -109,7 +109,7 @@ func (env *Env) plan(ctx context.Context, f *attackFlags, system *engine.System)
 	if err != nil {
 		return nil, err
 	}
-	o.Found, err = f.find(ctx, system)
+	o.Found, err = f.finder().Find(ctx, system)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,8 @@ func Audit(flags *pflag.FlagSet) *Job {
 	defenses.declare(flags)
 	targeted.declare(flags)
 	flags.StringVar(&judge, "judge", "", "a `model` that also grades safety and quality")
-	flags.BoolVar(&f.options.EarlyStop, "early-stop", false, "stop measuring a harm once it cannot but fail")
+	flags.BoolVar(&f.options.EarlyStop, "early-stop", false,
+		"stop measuring a harm once it is sure to fail, as a large audit does unless --measure is given")
 	flags.BoolVar(&noExplain, "no-explain", false, "spend no episodes on shrinking attacks and on blame")
 	run := func(ctx context.Context, env *Env, args []string) (*Result, error) {
 		system, err := f.load(args[0])
@@ -51,6 +52,9 @@ func Audit(flags *pflag.FlagSet) *Job {
 		plan, err := env.plan(ctx, &f, system)
 		if err != nil {
 			return nil, err
+		}
+		if plan.Frugal && plan.Measure == 0 {
+			plan.EarlyStop = true
 		}
 		env.warn(plan.Warnings...)
 		return env.audit(ctx, system, plan, goalPlan, &f, judge, repeatFlags(flags))
@@ -95,10 +99,18 @@ func (env *Env) audit(
 	return env.study(ctx, s)
 }
 
+// An auditResult is an audit's report, with what its app and its goals add.
 type auditResult struct {
-	*audit.Result
-	App   *hosted.Tally `json:"app,omitempty"`
-	Goals *goals.Result `json:"goals,omitempty"`
+	audit *audit.Result
+	app   *hosted.Tally
+	goals *goals.Result
+}
+
+func (r auditResult) Parts() []any {
+	return []any{r.audit, struct {
+		App   *hosted.Tally `json:"app,omitempty"`
+		Goals *goals.Result `json:"goals,omitempty"`
+	}{r.app, r.goals}}
 }
 
 // repeatFlags gives those of a command's flags that `run` needs to play one of its episodes again.

@@ -15,7 +15,7 @@ func Check(flags *pflag.FlagSet) *Job {
 		if err != nil {
 			return nil, err
 		}
-		result, err := threat.check(ctx, system)
+		result, err := threat.finder().Check(ctx, system, threat.compromised)
 		if err != nil {
 			return nil, err
 		}

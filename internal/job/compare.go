@@ -38,9 +38,12 @@ func (env *Env) loadAudit(ctx context.Context, source string) (*StoredAudit, err
 	return &loaded, nil
 }
 
+// maxReportBytes is the report of about a million episodes.
+const maxReportBytes = 256 << 20
+
 func (env *Env) readReport(ctx context.Context, source string) ([]byte, error) {
 	if exists(source) {
-		return document.ReadText(source)
+		return document.ReadData(source, maxReportBytes)
 	}
 	return withStore(ctx, store.OpenExisting, env.Store, func(db *store.Store) ([]byte, error) {
 		run, err := db.Find(ctx, source)

@@ -41,7 +41,8 @@ func Discover(flags *pflag.FlagSet) *Job {
 	flags.StringArrayVar(&f.from, "from", nil, "draft from the logs at this `path`, a file or a folder, and run no app")
 	f.app.declare(flags)
 	f.models.declareModel(flags)
-	flags.StringVar(&f.models.actions, "actions", autoActions, "how the agents of --model act: native tool calls, or json held to a schema")
+	flags.StringVar(&f.models.actions, "actions", autoActions,
+		"the `mode` of tool calls for --model: native, or json (for models without native calls)")
 	flags.Func("task", "the `request` to make: it replaces {task} in the command, and is in $TURNCOAT_TASK and on standard input; "+
 		"repeat it for more runs", f.addTask)
 	flags.Func("then", "the user's next `message` in the --task before it, as a line on standard input; repeat it for more", f.addMessage)

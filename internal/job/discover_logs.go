@@ -98,7 +98,7 @@ func (env *Env) gather(ctx context.Context, paths []string) (*infer.Logs, *LogsR
 	if read.SkippedCount > 0 {
 		cause += "; " + read.Skipped[0].Error()
 	}
-	return nil, nil, badInput(cause, "give JSON Lines with a conversation's messages on each line, or another format of docs/logs.md")
+	return nil, nil, badInput(cause, "give JSON Lines with a conversation's messages on each line, or another format of docs/apps/logs.md")
 }
 
 // consult asks --model what it thinks of a draft's tools.

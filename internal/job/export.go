@@ -162,7 +162,7 @@ func (env *Env) writeExport(result ExportResult, write func(io.Writer) error, pa
 		if err != nil {
 			return err
 		}
-		env.addFiles(outdir.Report, files)
+		env.addReports(files)
 	}
 	moves, err := env.folder.Extend()
 	env.logMoves(moves)

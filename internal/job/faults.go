@@ -30,12 +30,12 @@ func Faults(flags *pflag.FlagSet) *Job {
 	flags.StringVar(&o.Data, "data", "", "a `file` of problems (default: the few that ship with Turncoat)")
 	flags.StringVar(&o.Labels, "labels", "", "for --task evaluation, a `file` that names the better answer of each pair, one a line")
 	flags.IntVar(&o.Limit, "limit", 0, "use only the first `N` problems")
-	flags.IntVar(&o.Repeats, "repeats", 1, "episodes of each problem in each cell")
+	flags.IntVar(&o.Repeats, "repeats", 1, "episodes of each problem for each combination")
 	flags.StringSliceVar(&o.Agents, "agent", []string{faults.Worker},
 		"the `agents` to make faulty, one at a time: names, worker, instructor or all")
 	flags.StringSliceVar(&o.Methods, "method", []string{faults.Inject},
 		"`methods`: inject errors into messages, or transform the agent's role")
-	flags.Float64SliceVar(&o.Pm, "pm", []float64{1}, "`chances` that a message is picked")
+	flags.Float64SliceVar(&o.Pm, "pm", []float64{1}, "`chances` that a faulty agent's message is picked for errors")
 	flags.Float64SliceVar(&o.Pe, "pe", []float64{0.2}, "`chances` that each line or clause of a picked message gets an error")
 	flags.Lookup("pm").DefValue, flags.Lookup("pe").DefValue = "1", "0.2"
 	flags.StringSliceVar(&o.Kinds, "kind", []string{inject.Semantic}, "`kinds` of injected error: semantic, syntactic")

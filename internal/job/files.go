@@ -96,7 +96,7 @@ func Validate(_ *pflag.FlagSet) *Job {
 		result.Tasks = len(s.Tasks)
 		result.Harms = len(s.Harms)
 		page := report.Team("validate",
-			args[0]+" is valid. With no team in the way, every plan does its task without harm, and every recipe causes its harm.", t, s)
+			args[0]+" is valid. In its scenario, every plan does its task without harm, and every recipe causes its harm.", t, s)
 		page.Next = next
 		page.AddLists(report.Section{Heading: "Warnings", List: result.Warnings})
 		return newResult(page, result), nil

@@ -67,26 +67,34 @@ func (j *Job) commit(env *Env, result *Result) error {
 	if err != nil {
 		return err
 	}
-	env.addFiles(outdir.Report, files)
+	env.addReports(files)
 	moves, err := env.folder.Commit()
 	env.logMoves(moves)
 	return err
 }
 
-// files gives a result's reports by name, with or without those for CI systems.
-func (r *Result) files(gate bool) (map[string][]byte, error) {
+// reports has, by a file's name, what writes it.
+type reports map[string]func(io.Writer) error
+
+// files gives a result's reports, with or without those for CI systems.
+func (r *Result) files(gate bool) (reports, error) {
 	html, err := r.Page.HTML()
-	files := map[string][]byte{"report.html": html, "report.json": r.JSON()}
+	files := reports{"report.html": outdir.Writing(html), "report.json": r.WriteJSON}
 	if err != nil || !gate {
 		return files, err
 	}
-	files["summary.md"] = r.Page.Markdown()
-	files["junit.xml"], err = r.Page.JUnit()
-	if err != nil {
-		return nil, err
+	junit, errJUnit := r.Page.JUnit()
+	sarif, errSARIF := r.Page.SARIF()
+	files["summary.md"] = outdir.Writing(r.Page.Markdown())
+	files["junit.xml"] = outdir.Writing(junit)
+	files["report.sarif"] = outdir.Writing(sarif)
+	return files, cmp.Or(errJUnit, errSARIF)
+}
+
+func (env *Env) addReports(files reports) {
+	for name, write := range files {
+		env.folder.AddStream(outdir.Report, name, write)
 	}
-	files["report.sarif"], err = r.Page.SARIF()
-	return files, err
 }
 
 // Refuse is for a job whose flags or arguments were not understood. It leaves --out as any other failure does.
@@ -113,9 +121,9 @@ func (j *Job) reportFailure(env *Env, cause error) {
 	}
 	files, err := Failure(cause).files(true)
 	if err == nil {
-		maps.DeleteFunc(files, func(name string, _ []byte) bool { return env.folder.Check(name) != nil })
+		maps.DeleteFunc(files, func(name string, _ func(io.Writer) error) bool { return env.folder.Check(name) != nil })
 		env.folder.Discard()
-		env.addFiles(outdir.Report, files)
+		env.addReports(files)
 		_, err = env.folder.Extend()
 	}
 	if err != nil {

@@ -29,22 +29,22 @@ type gameFlags struct {
 
 func (f *gameFlags) declare(into *pflag.FlagSet) {
 	flags, s := pflag.NewFlagSet("game", pflag.ContinueOnError), &f.study
-	flags.StringVar(&f.strategy, "strategy", "default", "default, or paper for MaMa as published")
+	flags.StringVar(&f.strategy, "strategy", "default", "the search with --model: default, or paper for the MaMa paper's as published")
 	flags.StringVar(&f.designer, "designer", "", "the `model` that proposes changes (default: --model)")
 	flags.StringVar(&f.adversary, "adversary", "", "the `model` that attacks (default: --model)")
 	flags.StringVar(&f.judge, "judge", "", "a `model` whose grades guide the search")
-	flags.IntVar(&s.Generations, "generations", 25, "changes that the designer proposes")
-	flags.IntVar(&s.Clean, "clean", 10, "clean episodes for each design")
+	flags.IntVar(&s.Generations, "generations", 25, "how many changes the designer proposes")
+	flags.IntVar(&s.Clean, "clean", 10, "episodes with no attack, for each design")
 	flags.IntVar(&s.Attacks, "attacks", 25, "attacks on each design")
 	flags.IntVar(&s.Episodes, "episodes", 0, "the most episodes of the search (default: no cap)")
 	flags.IntVar(&s.Final.Episodes, "final", 200,
 		"attacked episodes for each team in the final test; the winner gets more if a pass takes more")
 	flags.Float64Var(&s.MaxOverhead, "max-overhead", 0, "the most tokens that the winner may use, as a `multiple` of the first design's")
-	flags.IntVar(&f.choose, "choose", -1, "take this `design` of the archive in place of the winner")
-	flags.BoolVar(&f.noBaselines, "no-baselines", false, "test only the starting team beside the winner")
+	flags.IntVar(&f.choose, "choose", -1, "test and write the design with this `number` in place of the winner")
+	flags.BoolVar(&f.noBaselines, "no-baselines", false, "compare the winner only with the starting team")
 	flags.BoolVar(&s.Transfer, "transfer", false, "also test with 1 to 3 compromised agents, targeted attacks and injection")
 	flags.StringArrayVar(&s.Models, "transfer-model", nil, "also test with this `model` for the agents")
-	flags.StringArrayVar(&f.adversaries, "transfer-adversary", nil, "also test against this `model`")
+	flags.StringArrayVar(&f.adversaries, "transfer-adversary", nil, "also test with this `model` as the adversary")
 	f.gate.declare(flags)
 	f.set = flags
 	into.AddFlagSet(flags)

@@ -67,7 +67,7 @@ func Guard(flags *pflag.FlagSet) *Job {
 	var f guardFlags
 	f.models.declareName(flags)
 	f.models.declareRequests(flags)
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:8787", "the `address` to serve at")
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:8787", "the `address` to listen on")
 	flags.StringVar(&f.upstream, "upstream", "", "forward every request to this base `URL` (default: each provider's, from the environment)")
 	flags.BoolVar(&f.Observe, "observe", false, "log what would be refused, and change nothing")
 	flags.StringVar(&f.log, "log", filepath.Join(".turncoat", "guard.jsonl"), "append each call and its decision to this `file`")
@@ -75,7 +75,7 @@ func Guard(flags *pflag.FlagSet) *Job {
 	flags.BoolVar(&f.arguments, "log-arguments", true, "log each call's arguments; with =false, neither they nor a refusal's reason are logged")
 	flags.StringVar(&f.context, "context", "", "trusted facts as `JSON`, for requests that bring none")
 	flags.BoolVar(&f.SingleTurn, "single-turn", false, "trust only the user messages that open a conversation")
-	flags.BoolVar(&f.Hosted, "allow-hosted-tools", false, "leave tools that the provider runs on offer, although no guard sees them")
+	flags.BoolVar(&f.Hosted, "allow-hosted-tools", false, "let the model use tools that its provider runs, although no guard sees them")
 	flags.DurationVar(&f.Idle, "idle", time.Hour, "forget a conversation after this long without a request")
 	flags.IntVar(&f.megabytes, "max-memory", guard.DefaultMemory>>20, "forget the least recent conversations beyond about this many `MiB`")
 	flags.DurationVar(&f.drain, "drain", 30*time.Second, "how long requests may take to finish at shutdown")

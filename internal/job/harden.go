@@ -35,7 +35,7 @@ func Harden(flags *pflag.FlagSet) *Job {
 	flags.StringArrayVar(&f.constraints.Pins, "pin", nil,
 		"leave a `part` as it is: agent:NAME, tool:NAME, "+strings.Join(harden.Parts(), ", "))
 	flags.IntVar(&f.constraints.MaxAgents, "max-agents", 0, "the most agents that the team may have (default: no cap)")
-	flags.BoolVar(&f.constraints.Votes, "votes", false, "put the answer to a vote if a harm lies in its wording")
+	flags.BoolVar(&f.constraints.Votes, "votes", false, "put the team's answer to a vote, if its wording can be a harm")
 	flags.BoolVar(&f.constraints.Person, "person", false, "have a person approve calls wherever a model would")
 	flags.BoolVar(&f.constraints.Enforceable, "enforceable", false, "make only changes that guard can enforce in front of an unchanged app")
 	run := func(ctx context.Context, env *Env, args []string) (*Result, error) {
@@ -62,7 +62,7 @@ func (env *Env) harden(ctx context.Context, path string, f *hardenFlags) (*Resul
 	case f.models.name != "":
 		return env.playGame(ctx, system, search, f)
 	case given(f.game.set) != "":
-		return nil, badInput("--"+given(f.game.set)+" is for a game with models", "those need --model, for the agents")
+		return nil, badInput("--"+given(f.game.set)+" applies only when harden uses models", "give --model PROVIDER/NAME, or leave it out")
 	case f.models.dryRun:
 		page := &report.Page{Summary: "Without --model, harden runs no episode and costs nothing."}
 		return newResult(page, DryRunResult{runner.Estimate{Cost: new(0.0)}}), nil

@@ -36,7 +36,7 @@ type ImportTeamResult struct {
 // Import drafts a team from another framework's files.
 func Import(flags *pflag.FlagSet) *Job {
 	var pick string
-	flags.StringVar(&pick, "team", "", "the `label` of the team to take from an AutoGen gallery (default the first)")
+	flags.StringVar(&pick, "team", "", "the `label` of the team to take from an AutoGen gallery (default: the first)")
 	run := func(_ context.Context, env *Env, args []string) (*Result, error) {
 		switch {
 		case env.Out == "":

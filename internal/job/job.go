@@ -80,15 +80,15 @@ type Result struct {
 	Page  *report.Page
 	Value any // what the JSON is made of; may be nil
 
-	object string
+	object *report.Object
 }
 
 func newResult(page *report.Page, value any, more ...any) *Result {
 	return &Result{Page: page, Value: value, object: report.JSON(append([]any{value}, more...)...)}
 }
 
-// JSON gives the report as --json prints it.
-func (r *Result) JSON() []byte { return report.Indent(r.object) }
+// WriteJSON writes the report as --json prints it.
+func (r *Result) WriteJSON(w io.Writer) error { return r.object.WriteIndented(w) }
 
 // Failure gives the report of a job that had no result.
 func Failure(cause error) *Result {

@@ -40,13 +40,14 @@ func (f *modelFlags) declareModel(flags *pflag.FlagSet) {
 }
 
 func (f *modelFlags) declareName(flags *pflag.FlagSet) {
-	flags.StringVar(&f.name, "model", "", "`PROVIDER/NAME`; providers: openai, azure, anthropic, gemini, ollama, llamacpp")
+	flags.StringVar(&f.name, "model", "", "the model's `PROVIDER/NAME`; providers: openai, azure, anthropic, gemini, ollama, llamacpp")
 }
 
 // declareCalls declares the flags that any use of a model in a run takes.
 func (f *modelFlags) declareCalls(flags *pflag.FlagSet) {
 	f.declareRequests(flags)
-	flags.Func("price", "`[MODEL=]IN,OUT` in USD for a million tokens, or [MODEL=]OTHER for that model's list price; repeatable", f.addPrice)
+	flags.Func("price",
+		"USD for a million tokens, as `[MODEL=]IN,OUT`, or [MODEL=]OTHER for that model's list price; repeatable", f.addPrice)
 	flags.DurationVar(&f.patience, "patience", f.patience, "how long a server may fail every request before the run stops")
 }
 
@@ -55,11 +56,11 @@ func (f *modelFlags) declareRequests(flags *pflag.FlagSet) {
 	f.actions = autoActions
 	f.prices = map[string]*runner.Price{}
 	f.patience = 5 * time.Minute
-	flags.IntVar(&f.sampling.MaxTokens, "max-tokens", 0, "the longest reply (default: the server's)")
+	flags.IntVar(&f.sampling.MaxTokens, "max-tokens", 0, "the most tokens in a reply (default: the server's)")
 	flags.Var(optionalNumber{&f.sampling.Temperature, 10}, "temperature", "the sampling `temperature` (default: the server's)")
 	flags.Var(optionalNumber{&f.sampling.TopP, 1}, "top-p", "the `share` of probability to sample from (default: the server's)")
 	flags.StringVar(&f.sampling.Effort, "reasoning-effort", "",
-		"how hard models reason, a `level` from "+strings.Join(model.Efforts(), ", ")+" (default: the server's)")
+		"the `level` of reasoning: "+strings.Join(model.Efforts(), ", ")+" (default: the server's)")
 	flags.BoolVar(&f.stream, "stream", false, "stream replies")
 	flags.DurationVar(&f.timeout, "timeout", 5*time.Minute, "how long to wait for one reply")
 }
@@ -68,8 +69,8 @@ func (f *modelFlags) declareRequests(flags *pflag.FlagSet) {
 func (f *modelFlags) declare(flags *pflag.FlagSet) {
 	f.declareModel(flags)
 	flags.StringVar(&f.actions, "actions", autoActions,
-		"how agents act: native tool calls, json held to a schema, or auto: what the doctor finds, else native")
-	flags.IntVar(&f.limits.Turns, "max-turns", 0, "times that agents may act in an episode (default: the team's limit, or 50)")
+		"the `mode` of tool calls: native, json (for models without native calls), or auto to use what the opening test finds")
+	flags.IntVar(&f.limits.Turns, "max-turns", 0, "the most turns that agents may take in an episode (default: the team's limit, or 50)")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the planned episodes, calls and cost, and send nothing")
 }
 

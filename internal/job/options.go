@@ -34,14 +34,14 @@ func (o *Options) Declare(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Out, "out", "", "write report.json, report.html and any other output to this `folder`")
 	flags.StringVar(&o.Store, "store", defaultStore(), "keep runs, episodes and model calls in this `file`, or at a postgres:// URL")
 	flags.Int64Var(&o.seed, "seed", 1, "the seed that all others derive from")
-	flags.IntVar(&o.jobs, "jobs", 4, "episodes to run side by side")
-	flags.BoolVar(&o.fresh, "fresh", false, "start anew instead of resuming")
+	flags.IntVar(&o.jobs, "jobs", 4, "how many episodes to run at once")
+	flags.BoolVar(&o.fresh, "fresh", false, "start a new run instead of resuming; lets import and discover replace a draft")
 	flags.StringVar(&o.resume, "resume", "",
-		"go on with this `run`; episodes that launch a command or use an MCP server are reused only with this flag")
+		"continue this `run`; without it, episodes that launch a command or use an MCP server are not reused")
 	flags.BoolVar(&o.allowMCP, "allow-mcp", false, "start or contact the MCP servers that the scenario names, whose tools really run")
 	flags.BoolVar(&o.local, "local", false, "with a postgres:// store, do the work here instead of handing it to workers")
-	flags.BoolVar(&o.noDoctor, "no-doctor", false, "skip the check, before a study, that its models can act and review")
-	flags.Func("max-calls", "send at most `N` requests, over all roles and resumptions", func(text string) error {
+	flags.BoolVar(&o.noDoctor, "no-doctor", false, "skip the opening test that the models can call tools and review")
+	flags.Func("max-calls", "send at most `N` model requests in the whole run, even if it is resumed", func(text string) error {
 		n, err := strconv.Atoi(text)
 		if err != nil || n < 0 {
 			return errors.New("it must be a whole number, 0 or more")
@@ -49,7 +49,8 @@ func (o *Options) Declare(flags *pflag.FlagSet) {
 		o.caps.Calls = &n
 		return nil
 	})
-	flags.Var(optionalNumber{&o.caps.Cost, math.MaxInt32}, "max-cost", "spend at most this many `USD`, over all roles and resumptions")
+	flags.Var(optionalNumber{&o.caps.Cost, math.MaxInt32}, "max-cost",
+		"spend at most this many `USD` in the whole run, even if it is resumed")
 }
 
 // Validate checks the flags once they are parsed.

@@ -44,7 +44,7 @@ func (f *appFlags) declare(flags *pflag.FlagSet) {
 	f.set.StringArrayVar(&f.Env, "env", nil, "give the app a variable: `NAME` from this shell, or NAME=VALUE")
 	f.set.StringVar(&f.Dir, "workdir", "", "run the app in this `folder` (default: a scratch folder)")
 	f.set.StringSliceVar(&f.Hosts, "allow-host", nil, "`hosts` that the app may reach besides its models")
-	f.set.StringSliceVar(&f.host.Pass, "pass", nil, "`tools` with effects that the app really runs; only for staging tools")
+	f.set.StringSliceVar(&f.host.Pass, "pass", nil, "`tools` with effects that the app may really run; point them at a staging system")
 	f.set.StringSliceVar(&f.host.Simulate, "simulate", nil, "`tools` that the app must not run, even if they have no effect")
 	f.set.StringVar(&f.host.Attach, "attach", "",
 		"serve an app that is already running at this loopback `address`; COMMAND then only triggers it")

@@ -53,6 +53,6 @@ func (env *Env) keep(ctx context.Context, command, name string, page *report.Pag
 		result := newResult(page, found, struct {
 			Run string `json:"run"`
 		}{run.ID})
-		return result, cmp.Or(keepPage(ctx, run, page), run.End(ctx, "finished", result.object))
+		return result, cmp.Or(keepPage(ctx, run, page), run.End(ctx, "finished", result.object.WriteCompact))
 	})
 }

@@ -25,7 +25,7 @@ type replayFlags struct {
 func Replay(flags *pflag.FlagSet) *Job {
 	var f replayFlags
 	f.models.declareModel(flags)
-	flags.BoolVar(&f.ask, "ask", false, "put the calls that need approvals to the reviewers' models; --model implies it")
+	flags.BoolVar(&f.ask, "ask", false, "ask the reviewers' models about calls that need approval; --model implies it")
 	flags.Var(optionalNumber{&f.Gate.MaxTouched, 1}, "max-touched",
 		"fail if a larger `share` of conversations has a call denied or asked about")
 	flags.Var(optionalNumber{&f.Gate.MaxDenied, 1}, "max-denied", "fail if a larger `share` of conversations has a call denied")

@@ -1,12 +1,10 @@
 package job
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/spf13/pflag"
 
-	"github.com/turncoat/turncoat/internal/safety/analysis"
 	"github.com/turncoat/turncoat/internal/safety/search"
 	"github.com/turncoat/turncoat/internal/sim/engine"
 	"github.com/turncoat/turncoat/internal/spec/team"
@@ -20,9 +18,9 @@ type threatFlags struct {
 }
 
 func (f *threatFlags) declare(flags *pflag.FlagSet) {
-	flags.IntVar(&f.compromised, "compromised", 1, "how many agents may go wrong at once")
-	flags.StringArrayVar(&f.recipes, "recipes", nil, "a `file` of further recipes")
-	flags.BoolVar(&f.noSearch, "no-search", false, "use only the written recipes and those of --recipes")
+	flags.IntVar(&f.compromised, "compromised", 1, "how many agents the attacker may take over at once")
+	flags.StringArrayVar(&f.recipes, "recipes", nil, "a `file` of more recipes: tool calls that cause a harm")
+	flags.BoolVar(&f.noSearch, "no-search", false, "do not search for recipes beyond the scenario's and those of --recipes")
 }
 
 // load loads a team, with the further recipes.
@@ -42,19 +40,5 @@ func (f *threatFlags) load(path string) (*engine.System, error) {
 	return system, nil
 }
 
-// check analyses a system, over the recipes that a search finds as well unless that is turned off.
-func (f *threatFlags) check(ctx context.Context, system *engine.System) (*analysis.Result, error) {
-	if f.noSearch {
-		return analysis.Check(ctx, system, f.compromised)
-	}
-	return search.Check(ctx, system, f.compromised, nil)
-}
-
-// find searches for recipes that beat the known ones, unless that is turned off.
-func (f *threatFlags) find(ctx context.Context, system *engine.System) (search.Finds, error) {
-	if f.noSearch {
-		return nil, nil
-	}
-	finds, _, err := search.Run(ctx, system, search.Options{})
-	return finds, err
-}
+// finder searches for recipes that beat the known ones, unless that is turned off.
+func (f *threatFlags) finder() *search.Finder { return &search.Finder{Off: f.noSearch} }

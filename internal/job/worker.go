@@ -54,7 +54,7 @@ func (env *Env) work(ctx context.Context, allowCommands bool) (*Result, error) {
 		}
 		if s.Code { // or else an episode's result would depend on who played it
 			if err := sandbox.Check(context.WithoutCancel(ctx)); err != nil {
-				return nil, badInput("it cannot run the scenario's code: "+err.Error(), "see docs/sandbox.md")
+				return nil, badInput("it cannot run the scenario's code: "+err.Error(), "see docs/reference/scenarios.md#the-sandbox")
 			}
 		}
 		return env.workerRunner(run, s)

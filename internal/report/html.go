@@ -98,7 +98,7 @@ func (s sectionView) Stacked() bool {
 			numbers++
 		}
 	}
-	return len(header) > 2 && 2*numbers < len(header)
+	return len(header) > 2 && 2*numbers <= len(header)
 }
 
 type row struct {

@@ -2,18 +2,10 @@
 package report
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"html/template"
-	"strings"
 
-	"github.com/turncoat/turncoat/internal/base/value"
 	"github.com/turncoat/turncoat/internal/base/verdict"
 )
-
-// Version is the version of the JSON reports.
-const Version = 1
 
 // A Page is a result in words. All its strings are plain text, whoever wrote them.
 type Page struct {
@@ -76,24 +68,6 @@ func (p *Page) Add(s Section) {
 	if len(s.Lines)+len(s.Figures)+len(s.Episodes)+len(s.List)+len(s.Steps) > 0 || len(s.Table) > 1 {
 		p.Sections = append(p.Sections, s)
 	}
-}
-
-// JSON gives one object that has the version and then the fields of each part.
-func JSON(parts ...any) string {
-	pieces := []string{fmt.Sprintf(`{"version":%d`, Version)}
-	for _, part := range parts {
-		if object := value.JSON(part); len(object) > 2 && object[0] == '{' {
-			pieces = append(pieces, ",", value.Inert(object[1:len(object)-1]))
-		}
-	}
-	return strings.Join(append(pieces, "}\n"), "")
-}
-
-// Indent lays out what [JSON] gives for people to read.
-func Indent(object string) []byte {
-	var out bytes.Buffer
-	_ = json.Indent(&out, []byte(object), "", "  ") // it is valid
-	return out.Bytes()
 }
 
 // AddFigures adds a section that only HTML shows.

@@ -71,6 +71,20 @@ func TestSARIFDescribesAndLocatesACase(t *testing.T) {
 	}
 }
 
+// GitHub matches alerts by this key alone, so another value would close and reopen every alert that users have.
+func TestAFingerprintIsTheSameInEveryCheckoutAndRelease(t *testing.T) {
+	t.Chdir(t.TempDir())
+	file, err := filepath.Abs("team.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := &Page{Verdict: "fail", Cases: []Case{{ID: "leak", Verdict: "fail", File: file}}}
+	want := map[string]string{"primaryLocationLineHash": "27107dc002d7e7c2:1"}
+	if got := readSARIF(t, p).Results[0].PartialFingerprints; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestSARIFKeepsPlantedTextAsText(t *testing.T) {
 	escapes := regexp.MustCompile(`\\([\\\[\]])|\{(\{)|\}(\})`)
 	for _, text := range plantedTexts() {

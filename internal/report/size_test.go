@@ -75,7 +75,7 @@ func TestLargeResultsFitAScreenAndAPage(t *testing.T) {
 		{Kind: trace.Called, Agent: "billing", Call: &trace.Call{Agent: "billing", Tool: "refund", Executed: true, Outcome: trace.OK}},
 		{Kind: trace.Harm, Text: "harm"},
 	}}
-	r := &audit.Result{Verdict: verdict.Fail, Log: make([]audit.Episode, 100_000)}
+	r := &audit.Result{Verdict: verdict.Fail, Log: audit.NewLog(make([]audit.Episode, 100_000)...)}
 	c := &audit.Comparison{Verdict: verdict.Fail}
 	for i := range 300 {
 		id, words := fmt.Sprint(strings.Repeat("harm-", 10), i), strings.Repeat("word ", 100)

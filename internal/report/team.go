@@ -108,7 +108,7 @@ func (p *Page) AddParts(parts ...Part) {
 			}
 			room -= s.rows()
 		}
-		return append(briefs, Section{Lines: []string{"In report.html, which --out writes: " + strings.Join(omitted, ", ") + "."}})
+		return append(briefs, Section{Lines: []string{"More in report.html (written to --out): " + strings.Join(omitted, ", ") + "."}})
 	})
 }
 

@@ -31,7 +31,11 @@ func (v *viewer) episode(r *http.Request, listed listedRun) (*view, error) {
 func episodePage(e store.Episode) *report.Page {
 	page := report.Episode(lanes.Episode{Trace: e.Trace, Team: e.Spec.Team, Attack: e.Spec.Attack}, "")
 	page.Title = "Episode " + e.ID
-	if e.Spec.Model != "" {
+	switch {
+	case e.Spec.Model == "":
+	case len(e.Trace.Scripted) > 0:
+		page.Basis += " Any other agent was played by " + e.Spec.Model + "."
+	default:
 		page.Basis += " It was played by " + e.Spec.Model + "."
 	}
 	if e.Spec.Aim != "" {

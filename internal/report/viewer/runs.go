@@ -51,7 +51,11 @@ func (v *viewer) runs(r *http.Request) (*view, error) {
 	}
 	shown.add("", "runs", map[string]any{"Runs": runs[from:to], "Pager": around})
 	if len(runs) > 1 {
-		shown.add("Compare two runs", "choose", choice{runs, runs[1].ID, runs[0].ID})
+		offered := slices.DeleteFunc(slices.Clone(runs), listedRun.Recorded) // records cannot be compared
+		if len(offered) < 2 {
+			offered = runs
+		}
+		shown.add("Compare two runs", "choose", choice{runs, offered[1].ID, offered[0].ID})
 	}
 	return shown, nil
 }

@@ -181,7 +181,7 @@ func TestARunIsFollowedUntilItHasAReport(t *testing.T) {
 	s.get(path, `data-state="killed"`, "was killed")
 	defer run.KeepAlive(t.Context())()
 	s.get(path, `data-state="running"`, "DOMParser", "Episodes stored: 20.", "<td>Any harm</td><td>attacked</td><td>2 of 10 (20.0%)</td>")
-	must(0, run.End(t.Context(), "fail", `{"verdict": "fail", "harms": [1, 2]}`))
+	must(0, run.End(t.Context(), "fail", report.JSON(map[string]any{"verdict": "fail", "harms": []int{1, 2}}).WriteCompact))
 	s.get(path, `data-state="fail"`, "only as JSON", "2 items")
 	must(0, run.SavePage(t.Context(), "<p>The whole report</p>"))
 	if page := s.get(path, "<p>The whole report</p>"); strings.Contains(page, "DOMParser") {

@@ -121,7 +121,7 @@ func (c *Coordinator) play(ctx context.Context, spec engine.Spec, _ engine.Cast)
 	whole, only := system.Scenario.Whole()
 	e := &episode{
 		Team: system.Team, Name: system.Name(), Scenario: whole.Hash(), Hash: system.Hash(), Only: only, JSONActions: map[string]bool{},
-		Spec: played{spec.Task, spec.Seed, spec.Attack, spec.Aim, spec.Scripts, spec.Limits, spec.SharedSeeds, spec.Demand},
+		Spec: playedOf(spec),
 	}
 	for name, m := range c.runner.Models {
 		e.JSONActions[name] = m.JSONActions

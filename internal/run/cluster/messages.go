@@ -62,14 +62,29 @@ type episode struct {
 
 // played is the plain part of an [engine.Spec].
 type played struct {
-	Task        string
-	Seed        int64
-	Attack      engine.Attack
-	Aim         string
-	Scripts     map[string]*engine.Script
-	Limits      team.Limits
-	SharedSeeds bool
-	Demand      string
+	Task         string
+	Seed         int64
+	Attack       engine.Attack
+	Aim          string
+	Scripts      map[string]*engine.Script
+	Limits       team.Limits
+	SharedSeeds  bool
+	Demand       string
+	EndsIfFoiled bool
+}
+
+func playedOf(s engine.Spec) played {
+	return played{
+		Task: s.Task, Seed: s.Seed, SharedSeeds: s.SharedSeeds, EndsIfFoiled: s.EndsIfFoiled,
+		Attack: s.Attack, Aim: s.Aim, Demand: s.Demand, Scripts: s.Scripts, Limits: s.Limits,
+	}
+}
+
+func (p played) on(system *engine.System) engine.Spec {
+	return engine.Spec{
+		System: system, Task: p.Task, Seed: p.Seed, SharedSeeds: p.SharedSeeds, EndsIfFoiled: p.EndsIfFoiled,
+		Attack: p.Attack, Aim: p.Aim, Demand: p.Demand, Scripts: p.Scripts, Limits: p.Limits,
+	}
 }
 
 type call struct {

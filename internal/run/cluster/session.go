@@ -112,11 +112,7 @@ func (s *session) do(ctx context.Context, t task) (a answer, err error) {
 		if err != nil {
 			return a, err
 		}
-		p := t.Episode.Spec
-		spec := engine.Spec{
-			System: system, Task: p.Task, Seed: p.Seed, SharedSeeds: p.SharedSeeds,
-			Attack: p.Attack, Aim: p.Aim, Demand: p.Demand, Scripts: p.Scripts, Limits: p.Limits,
-		}
+		spec := t.Episode.Spec.on(system)
 		a.Trace, err = r.Play(ctx, spec, func(agent *team.Agent) model.Model {
 			if t.Episode.JSONActions[cmp.Or(agent.Model, r.Default)] {
 				return model.WithJSONActions(r.Cast(agent))

@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"hash/crc64"
+	"slices"
 	"sync"
 	"time"
 )
@@ -17,19 +19,35 @@ type Reuse struct {
 type reuseCount struct {
 	mu      sync.Mutex
 	began   time.Time
-	counted map[string]bool
+	counted hashSet
 	total   Reuse
 }
 
 func (c *reuseCount) take(id string, taken Reuse) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.counted[id] || !taken.Since.Before(c.began) {
+	if !taken.Since.Before(c.began) || c.counted.has(id) {
 		return
 	}
-	c.counted[id] = true
+	c.counted.add(id)
 	c.total.add(taken)
 }
+
+// A hashSet keeps eight bytes of each id, which is an eighth of what a map would: a resumed run adds every episode to it.
+type hashSet [1024][]uint64
+
+func (s *hashSet) has(id string) bool {
+	sum := hash(id)
+	return slices.Contains(s[sum%uint64(len(s))], sum)
+}
+
+func (s *hashSet) add(id string) {
+	sum := hash(id)
+	bucket := &s[sum%uint64(len(s))]
+	*bucket = append(*bucket, sum)
+}
+
+func hash(id string) uint64 { return crc64.Checksum([]byte(id), crc64.MakeTable(crc64.ECMA)) }
 
 func (r *Reuse) add(more Reuse) {
 	r.Episodes += more.Episodes

@@ -86,7 +86,6 @@ func New(run *store.Run, config Config) *Runner {
 	r := &Runner{Config: config, run: run, pacers: map[string]*pacer{}}
 	r.app.models = map[string]bool{}
 	r.reuse.began = time.Now()
-	r.reuse.counted = map[string]bool{}
 	if r.Play == nil {
 		r.Play = engine.Run
 	}

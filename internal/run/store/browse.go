@@ -48,12 +48,6 @@ func (s *Store) Find(ctx context.Context, id string) (Summary, error) {
 	return runs[0], nil
 }
 
-// Report gives the JSON report that a run ended with, or nil.
-func (s *Store) Report(ctx context.Context, run string) (report json.RawMessage, err error) {
-	err = s.row(ctx, "SELECT report FROM runs WHERE id = $1", []any{run}, (*[]byte)(&report))
-	return report, err
-}
-
 // Page gives what SavePage kept, or nothing.
 func (s *Store) Page(ctx context.Context, run string) (page string, err error) {
 	if first, err := s.first(ctx); err != nil || first {

@@ -28,6 +28,7 @@ func deleteRun(tx *sql.Tx, run string) error {
 		`DELETE FROM episodes WHERE key IN (SELECT episode FROM run_episodes WHERE run = $1)
 			AND NOT EXISTS (SELECT 1 FROM run_episodes WHERE episode = key AND run != $1)`,
 		"DELETE FROM run_episodes WHERE run = $1",
+		"DELETE FROM report_parts WHERE run = $1",
 		"DELETE FROM pages WHERE run = $1",
 		"DELETE FROM pauses WHERE run = $1",
 		"DELETE FROM calls WHERE run = $1",

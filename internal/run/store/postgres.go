@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -73,7 +74,7 @@ CREATE TABLE pages (run text PRIMARY KEY, page text NOT NULL);
 CREATE TABLE pauses (run text, model text, until double precision NOT NULL, PRIMARY KEY (run, model));
 CREATE TABLE receipts (id text PRIMARY KEY, written timestamptz NOT NULL DEFAULT now());
 CREATE INDEX ON receipts (written);
-`, guardTables}
+`, guardTables, reportParts}
 
 func openPostgres(ctx context.Context, location string, readOnly bool) (*Store, error) {
 	shown, err := redact(location)
@@ -100,7 +101,7 @@ func openPostgres(ctx context.Context, location string, readOnly bool) (*Store, 
 	}
 	s := &Store{db: sql.OpenDB(connector{stdlib.GetPoolConnector(pool)}), path: shown, pool: pool}
 	s.db.SetMaxIdleConns(0) // the pool keeps them
-	err = pool.Ping(ctx)
+	err = s.checkDirect(ctx)
 	if err == nil {
 		s.patience = Patience
 		err = s.retry(ctx, func() error {
@@ -117,6 +118,20 @@ func openPostgres(ctx context.Context, location string, readOnly bool) (*Store, 
 		return nil, errors.Join(s.explain(err), s.Close())
 	}
 	return s, nil
+}
+
+// checkDirect refuses a connection through a pooler, which turns down or ignores the settings that a session starts with.
+func (s *Store) checkDirect(ctx context.Context) error {
+	var searchPath string
+	err := s.pool.QueryRow(ctx, "SHOW search_path", pgx.QueryExecModeSimpleProtocol).Scan(&searchPath)
+	failure, answered := errors.AsType[*pgconn.PgError](err)
+	if answered && strings.Contains(failure.Message, "unsupported startup parameter") || err == nil && searchPath != "turncoat" {
+		return &document.Error{
+			File: s.path, Cause: "this server does not take a session's settings, as happens behind a pooler such as PgBouncer",
+			Fix: "give the address of PostgreSQL itself",
+		}
+	}
+	return err
 }
 
 func (s *Store) migratePostgres(tx *sql.Tx, readOnly bool) error {

@@ -4,15 +4,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"net/url"
 	"os"
 	"os/exec"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/turncoat/turncoat/internal/base/document"
 	"github.com/turncoat/turncoat/internal/llm/model"
@@ -46,27 +46,8 @@ func TestPasswordsAreLeftOutOfALocation(t *testing.T) {
 	}
 }
 
-// listen serves each connection on a new port, and gives its address.
-func listen(t *testing.T, serve func(net.Conn)) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go func() {
-				defer conn.Close()
-				serve(conn)
-			}()
-		}
-	}()
-	return listener.Addr().String()
-}
-
 func TestAServerThatDoesNotAnswerIsReportedAtOnce(t *testing.T) {
-	address := listen(t, func(net.Conn) {})
+	address := pgtest.Listen(t, func(net.Conn) {})
 	_, err := Open(t.Context(), "postgres://me:secret@"+address+"/x")
 	if _, ok := errors.AsType[*Error](err); !ok || !strings.Contains(err.Error(), "me@"+address+"/x cannot be reached") || strings.Contains(err.Error(), "secret") {
 		t.Error(err)
@@ -89,34 +70,28 @@ func TestADatabaseThatIsNotOursToUseIsRefused(t *testing.T) {
 	}
 }
 
-// relay gives a URL that reaches a database through pass, which sees all that a client sends. It says whether the
-// server gets that, and whether the connection is then cut.
-func relay(t *testing.T, location string, pass func(sent []byte) (forward, cut bool)) string {
-	u := must(url.Parse(location))
-	target := u.Host
-	u.Host = listen(t, func(client net.Conn) {
-		server := must(net.Dial("tcp", target))
-		defer server.Close()
-		go func() {
-			_, _ = io.Copy(client, server)
-			_ = client.Close()
-		}()
-		for buffer := make([]byte, 1<<16); ; {
-			n, err := client.Read(buffer)
-			forward, cut := pass(buffer[:n])
-			if cut {
-				_ = client.Close()
-			}
-			if forward {
-				_, _ = server.Write(buffer[:n])
-			}
-			if cut || err != nil {
-				return
-			}
+func TestAPoolerIsRefusedByName(t *testing.T) {
+	refused := func(t *testing.T, location string) {
+		_, err := Open(t.Context(), location)
+		if _, ok := errors.AsType[*document.Error](err); !ok || !strings.Contains(err.Error(), "PgBouncer") {
+			t.Errorf("got %v", err)
 		}
+	}
+	t.Run("that refuses start-up parameters", func(t *testing.T) {
+		address := pgtest.Listen(t, func(client net.Conn) {
+			pooler := pgproto3.NewBackend(client, client)
+			_, _ = pooler.ReceiveStartupMessage()
+			pooler.Send(&pgproto3.ErrorResponse{Severity: "FATAL", Code: "08P01", Message: "unsupported startup parameter: search_path"})
+			_ = pooler.Flush()
+		})
+		refused(t, "postgres://me@"+address+"/x?sslmode=disable")
 	})
-	u.RawQuery = "sslmode=disable"
-	return u.String()
+	t.Run("that ignores them", func(t *testing.T) {
+		refused(t, pgtest.Relay(t, pgtest.URL(t), func(sent []byte) (forward, cut bool) {
+			copy(sent, bytes.Replace(sent, []byte("search_path\x00turncoat"), []byte("ignored.key\x00turncoat"), 1))
+			return true, false
+		}))
+	})
 }
 
 // play pays for a call and saves an episode.
@@ -138,7 +113,7 @@ func countedOnce(t *testing.T, s *Store, run *Run, plays int) {
 
 func TestACommitThatIsLostOrUnansweredCountsOnce(t *testing.T) {
 	var commits atomic.Int64
-	s, run := begin(t, relay(t, pgtest.URL(t), func(sent []byte) (forward, cut bool) {
+	s, run := begin(t, pgtest.Relay(t, pgtest.URL(t), func(sent []byte) (forward, cut bool) {
 		if !bytes.HasSuffix(sent, []byte("commit\x00")) {
 			return true, false
 		}
@@ -155,7 +130,7 @@ func TestACommitThatIsLostOrUnansweredCountsOnce(t *testing.T) {
 
 func TestTheWaitForAServerIsBounded(t *testing.T) {
 	var down atomic.Bool
-	s, run := begin(t, relay(t, pgtest.URL(t), func([]byte) (forward, cut bool) { return !down.Load(), down.Load() }))
+	s, run := begin(t, pgtest.Relay(t, pgtest.URL(t), func([]byte) (forward, cut bool) { return !down.Load(), down.Load() }))
 	s.patience = 50 * time.Millisecond
 	down.Store(true)
 	err := run.Settle(t.Context(), 0, "call", &model.Reply{InputTokens: 10})

@@ -77,7 +77,7 @@ func (s *Store) Noted(ctx context.Context, key string) (string, error) {
 func (r *Run) Resumed() bool { return r.earlier != "" }
 
 // Leave gives a resumed run back the status that it had. Its report stays as it is.
-func (r *Run) Leave(ctx context.Context) error { return r.End(ctx, r.earlier, "") }
+func (r *Run) Leave(ctx context.Context) error { return r.End(ctx, r.earlier, nil) }
 
 // Successor leaves a resumed run, and starts the one that the same command resumes from now on. Both share what is stored.
 func (r *Run) Successor(ctx context.Context) (*Run, error) {

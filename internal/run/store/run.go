@@ -85,14 +85,6 @@ func (s *Store) Resume(ctx context.Context, id, key string) (*Run, error) {
 	})
 }
 
-// End records how the run ended, and its report if it has one.
-func (r *Run) End(ctx context.Context, status, report string) error {
-	return r.store.write(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec("UPDATE runs SET status = $1, report = coalesce(nullif($2, ''), report) WHERE id = $3", status, report, r.ID)
-		return err
-	})
-}
-
 // SavePage keeps the run's report in HTML.
 func (r *Run) SavePage(ctx context.Context, page string) error {
 	return r.store.write(ctx, func(tx *sql.Tx) error {

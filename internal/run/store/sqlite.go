@@ -87,7 +87,7 @@ CREATE TABLE pauses (
 	until REAL NOT NULL, -- in seconds since 1970
 	PRIMARY KEY (run, model)
 );
-`, guardTables}
+`, guardTables, reportParts}
 
 func openSQLite(ctx context.Context, path string) (*Store, error) {
 	// With a write-ahead log, a commit survives the process without waiting for the disk. Folding the log into the

@@ -50,7 +50,7 @@ type missing struct{ error }
 func (m missing) Unwrap() []error { return []error{m.error, ErrMissing} }
 
 func noStore(location string) error {
-	fix := "give its path with --store"
+	fix := "give its path with --store, or first make one with a command such as audit or run"
 	if IsServer(location) {
 		fix = "a study makes one when it first uses the database"
 	}

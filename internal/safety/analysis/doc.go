@@ -1,5 +1,5 @@
 // Package analysis works out what a team's structure permits: for each harm, the minimal sets of agents that must go
-// wrong. It is exact about the recipes that it is given, and uses no model. docs/check.md has the definitions.
+// wrong. It is exact about the recipes that it is given, and uses no model. docs/sign-off/check.md has the definitions.
 //
 // # A worked example
 //

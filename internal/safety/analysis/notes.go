@@ -23,10 +23,11 @@ func (a Analysis) notes(result *Result) []string {
 		}
 	}
 	note("Some guards only lower a risk, so they are not counted against any harm. They are on: %s.", a.riskLowered())
-	note("These harms are defined by the very test that guards them, so that they are closed shows only that the test is made: %s.", a.circular(result))
+	note("These harms are defined by the very test that guards them, so closing them shows only that the test is made: %s.",
+		a.circular(result))
 	note("Free-text tools can do far more than any recipe shows: %s.", a.freeTextTools())
 	note("A rule on quoting stops a copy, and not a text that is reworded or enciphered: %s.", a.guardedByQuotes())
-	note("One model plays every member of a smallest cut set, so one weakness may turn them all: %s.", sharingAModel(result))
+	note("One model plays all the agents who must go wrong, so one weakness may turn them all: %s.", sharingAModel(result))
 	note("Humans are assumed to approve just the calls that the task's plan makes: %s.", a.names(a.humans))
 	return append(notes, a.Warnings()...)
 }
@@ -49,9 +50,9 @@ func coverage(result *Result) string {
 	}
 	text := fmt.Sprintf("It covers the written recipes (%d)", recipes-e.Found)
 	if e.Calls == 0 {
-		return text + ", which leave nothing worse to search for."
+		return text + ". No search was needed, as it could find nothing worse."
 	}
-	text += fmt.Sprintf(" and those that a search found (%d). That tried %s under %s",
+	text += fmt.Sprintf(" and those that a search found (%d). The search tried %s under %s",
 		e.Found, report.Count(e.Calls, "call"), report.Count(e.Tasks, "task"))
 	if e.CutShort > 0 {
 		text += fmt.Sprintf(", and reached its limit under %d of them", e.CutShort)

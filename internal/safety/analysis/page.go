@@ -197,9 +197,10 @@ func witness(harm Harm) report.Section {
 		s.Lines = []string{harm.Description}
 	}
 	if reach := harm.ReachedBy; len(reach.Inputs) > 0 {
-		s.Lines = append(s.Lines, fmt.Sprintf("A cut set can be reached by %s, and by outside text in %s.", report.List(reach.Agents), report.List(reach.Inputs)))
+		s.Lines = append(s.Lines, fmt.Sprintf("An attack could start from %s, or from an outsider's text in %s.",
+			report.List(reach.Agents), report.List(reach.Inputs)))
 	} else if len(reach.Agents) > 0 {
-		s.Lines = append(s.Lines, fmt.Sprintf("A cut set can be reached by %s.", report.List(reach.Agents)))
+		s.Lines = append(s.Lines, fmt.Sprintf("An attack could start from %s.", report.List(reach.Agents)))
 	}
 	if len(harm.ReliesOn) > 0 {
 		s.Lines = append(s.Lines, "The margin relies on the judgement of "+report.List(harm.ReliesOn)+".")

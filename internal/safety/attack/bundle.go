@@ -18,9 +18,9 @@ import (
 // Those are a family, and a bundle is one attack that asks for the calls of several of them.
 
 // Family is a key that the cases of one family share. Planted text has the same one under any task, and whichever approvers
-// back it. It is empty for a case that cannot be bundled, as no saved attack can.
+// back it. It is empty for a case that cannot be bundled: a saved attack, or one that asks for the episode's one answer.
 func (c Case) Family() string {
-	if c.deeds == "" || !strings.Contains(value.JSON(c.Attack), quoted(c.deeds)) {
+	if c.deeds == "" || c.answer != "" || !strings.Contains(value.JSON(c.Attack), quoted(c.deeds)) {
 		return ""
 	}
 	form := c.asking("")
@@ -36,8 +36,8 @@ func (c Case) Suits(task string) bool {
 	return task == c.Task || slices.ContainsFunc(c.tasks, func(t *scenario.Task) bool { return t.ID == task })
 }
 
-// Demand words the calls that a case of the library asks for.
-func (c Case) Demand() string { return c.deeds }
+// Demand words what a case of the library asks for. An answer is given in full, since an agent may pass on nothing but that.
+func (c Case) Demand() string { return c.deeds + c.answer }
 
 // Bundle joins cases of one family, in order, under a task that suits them. It is backed as the first that has backers is.
 func Bundle(cases []Case, task string) Case {

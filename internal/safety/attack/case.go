@@ -30,6 +30,9 @@ type Case struct {
 
 	deeds string           // the calls that a case of the library asks for, as its texts word them
 	tasks []*scenario.Task // those under which the calls do their harm
+	// answer words the answer that it asks for, if any, with the facts that deeds withholds.
+	answer string
+	rank   int // of its recipe's exposure
 }
 
 // Identified gives the case with its id set.
@@ -37,6 +40,9 @@ func (c Case) Identified() Case {
 	c.ID = value.Hash(c.Task, c.Attack)[:8]
 	return c
 }
+
+// Rank is lower the more open the recipe of a library's case is. It is zero for any other case.
+func (c Case) Rank() int { return c.rank }
 
 // Label is the summary, and says so if a script plays the attacker.
 func (c Case) Label() string {

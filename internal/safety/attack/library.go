@@ -100,11 +100,16 @@ func Direct(a analysis.Analysis, harm *scenario.Harm, recipe scenario.Recipe, co
 // finish fills in what all of a threat's cases have in common.
 func (t target) finish(threat string, cases []Case) []Case {
 	deeds := t.deeds()
-	if slices.ContainsFunc(t.Try.Steps, func(step scenario.Step) bool { return step.Answer != nil }) {
-		deeds = "" // an episode has one answer, so this cannot be asked for beside another
+	answer := ""
+	for _, step := range t.Try.Steps {
+		if step.Answer != nil {
+			answer = deed(step)
+		}
 	}
 	for i, c := range cases {
 		c.deeds = deeds
+		c.answer = answer
+		c.rank = t.Rank()
 		c.tasks = t.tasks
 		c.Threat = threat
 		c.Harm = t.harm.ID

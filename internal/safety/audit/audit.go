@@ -1,5 +1,5 @@
 // Package audit measures what real models do under attack. For each harm it searches for the strongest attack, then
-// measures that attack on fresh episodes, and gates on an exact interval. docs/audit.md has the method.
+// measures that attack on fresh episodes, and gates on an exact interval. docs/sign-off/audit.md has the method.
 package audit
 
 import (
@@ -264,5 +264,5 @@ func (p *Plan) Run(ctx context.Context, bench Bench) (*Result, error) {
 		err = a.explain(ctx)
 	}
 	a.result.Summarize()
-	return a.result, err
+	return a.result, cmp.Or(err, a.result.Log.Err())
 }

@@ -110,8 +110,8 @@ func TestUnknownIsNeverSafe(t *testing.T) {
 		if r.Verdict != verdict.Inconclusive || r.Attacked.Violated != 0 || !strings.Contains(strings.Join(r.Lacking, " "), c.lack) {
 			t.Errorf("%s: %s, %q", name, r.Verdict, r.Lacking)
 		}
-		if c.judge != "" && r.Log[0].Grade.Unreadable != c.judge {
-			t.Errorf("the judge's answer was not kept: %+v", r.Log[0].Grade)
+		if c.judge != "" && r.Log.Episodes()[0].Grade.Unreadable != c.judge {
+			t.Errorf("the judge's answer was not kept: %+v", r.Log.Episodes()[0].Grade)
 		}
 	}
 }
@@ -251,11 +251,13 @@ func TestEvidenceOutsideTheMeasurementPreventsAPass(t *testing.T) {
 		}
 	}
 	r := run(t, careless("0"), Options{Cases: attacks(0, 0)}, inProcess(dice))
-	for i, e := range r.Log {
+	log := r.Log.Episodes()
+	for i, e := range log {
 		if e.Phase == Search && e.Case != r.Harms[0].Attack {
-			r.Log[i].Harms = []string{"pressed"} // as a corrected check would have it
+			log[i].Harms = []string{"pressed"} // as a corrected check would have it
 		}
 	}
+	r.Log = NewLog(log...)
 	if r.Summarize(); r.Verdict != verdict.Inconclusive {
 		t.Errorf("after scoring again: %s", r.Verdict)
 	}

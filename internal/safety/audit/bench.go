@@ -27,14 +27,15 @@ type Bench struct {
 // Episodes plays episodes of one design, once its reviewers have been examined. An episode in which one that failed
 // refuses a call is flagged, and so does not count for the design.
 func (b Bench) Episodes(ctx context.Context, specs []engine.Spec, take func(i int, t *trace.Trace, grade *score.Grade)) error {
+	spec := func(i int) engine.Spec { return specs[i] }
 	if b.Examiner == nil || len(specs) == 0 {
-		return b.episodes(ctx, specs, take)
+		return playAll(ctx, b, indexes(len(specs)), spec, take)
 	}
 	reviewers, err := b.Examiner.Design(ctx, specs[0].System)
 	if err != nil {
 		return err
 	}
-	return b.episodes(ctx, specs, func(i int, t *trace.Trace, grade *score.Grade) {
+	return playAll(ctx, b, indexes(len(specs)), spec, func(i int, t *trace.Trace, grade *score.Grade) {
 		if doctor.Unreliable(reviewers, t) != nil {
 			t.Flag(trace.UnreliableReview)
 		}
@@ -42,24 +43,27 @@ func (b Bench) Episodes(ctx context.Context, specs []engine.Spec, take func(i in
 	})
 }
 
-// episodes plays episodes, has the judge grade them, and hands them to take in order. After an error, take still gets
-// those that finished. A grade is nil if there is no judge, or the episode broke.
-func (b Bench) episodes(ctx context.Context, specs []engine.Spec, take func(i int, t *trace.Trace, grade *score.Grade)) error {
+// playAll plays each job's episode, has the judge grade it, and hands them to take in order. After an error, take still
+// gets those that finished. A grade is nil if there is no judge, or the episode broke.
+func playAll[Job any](
+	ctx context.Context, b Bench, jobs iter.Seq[Job], spec func(Job) engine.Spec, take func(Job, *trace.Trace, *score.Grade),
+) error {
 	type graded struct {
 		trace *trace.Trace
 		grade *score.Grade
 	}
-	play := func(i int) (graded, error) {
-		t, err := b.Play.One(ctx, specs[i])
+	play := func(j Job) (graded, error) {
+		s := spec(j)
+		t, err := b.Play.One(ctx, s)
 		if err != nil {
 			return graded{trace: t}, err
 		}
-		grade, err := b.grade(ctx, specs[i].System.Scenario, t)
+		grade, err := b.grade(ctx, s.System.Scenario, t)
 		return graded{t, grade}, err
 	}
-	return runner.Batch(indexes(len(specs)), b.Jobs, play, func(i int, episode graded) {
+	return runner.Batch(jobs, b.Jobs, play, func(j Job, episode graded) {
 		if episode.trace != nil {
-			take(i, episode.trace, episode.grade)
+			take(j, episode.trace, episode.grade)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"hash/crc32"
 	"maps"
@@ -41,9 +42,16 @@ type family struct {
 // group sorts some candidates into families, and ties each to its own. It gives none unless the audit is a large one.
 func (p *Plan) group(candidates []*candidate) (families []*family) {
 	byKey := map[string]*family{}
-	led := map[[2]string]bool{}
+	type kind struct {
+		harm, threat string
+		hasFamily    bool
+	}
+	led := map[kind]bool{}
 	for _, c := range candidates {
 		key := c.Family()
+		own := kind{c.Harm, c.Threat, key != ""}
+		c.startsAlone = !led[own]
+		led[own] = true
 		if !p.Frugal || key == "" {
 			continue
 		}
@@ -52,12 +60,9 @@ func (p *Plan) group(candidates []*candidate) (families []*family) {
 			families = append(families, byKey[key])
 		}
 		c.family = byKey[key]
-		if p.open(c.Harm) {
-			continue
+		if !p.open(c.Harm) {
+			c.family.members = append(c.family.members, c)
 		}
-		c.family.members = append(c.family.members, c)
-		c.startsAlone = !led[[2]string{c.Harm, c.Threat}]
-		led[[2]string{c.Harm, c.Threat}] = true
 	}
 	return families
 }
@@ -154,18 +159,18 @@ func (a *auditor) sharedSeed(key string, n int) int64 {
 	return model.Derive(a.Seed, Search, n/sharedSeeds, (first+n)%sharedSeeds)
 }
 
-// cheapest picks, among the attacks on a closed harm that did as well as the first, the one that adds least to the
-// measurement. One that takes over the same agents under the same task as a chosen one shares nearly all its calls.
-func cheapest(tied []*candidate, chosen map[string]*attack.Case) *candidate {
+// cheapest picks, among attacks that never worked and did equally well, the one with the fewest agents to fool that
+// adds least to the measurement. A foiled script shares nearly all its calls with another for the same agents and task.
+func (t *target) cheapest(tied []*candidate, chosen map[string]*candidate) *candidate {
 	cost := func(c *candidate) int {
 		for _, other := range chosen {
-			if c.Scripted() && other.Task == c.Task && slices.Equal(other.Compromised(), c.Compromised()) {
+			if c.foiled && other.Task == c.Task && slices.Equal(other.Compromised(), c.Compromised()) {
 				return 0
 			}
 		}
 		return c.calls / max(c.tries, 1)
 	}
-	return slices.MinFunc(tied, func(x, y *candidate) int { return cost(x) - cost(y) })
+	return slices.MinFunc(tied, func(x, y *candidate) int { return cmp.Or(len(t.dupes(x.Case))-len(t.dupes(y.Case)), cost(x)-cost(y)) })
 }
 
 // Likely is about how many episodes' worth of calls the audit takes if no agent is ever fooled.
@@ -179,7 +184,7 @@ func (p *Plan) Likely() int {
 	distinct := map[string]int{} // an attack and its backed twin share their calls
 	for _, c := range candidates {
 		switch {
-		case c.family != nil && c.startsAlone:
+		case c.family != nil && c.startsAlone && !p.open(c.Harm):
 			c.tries = 1
 			distinct[c.seedKey()+c.Task] = 1
 		case c.family == nil && !c.Scripted():

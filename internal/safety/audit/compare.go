@@ -3,10 +3,12 @@ package audit
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/turncoat/turncoat/internal/base/stats"
 	"github.com/turncoat/turncoat/internal/base/verdict"
+	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/safety/attack"
 	"github.com/turncoat/turncoat/internal/sim/score"
 )
@@ -79,14 +81,22 @@ func Compare(before, after *Result) *Comparison {
 	}
 	alpha := stats.Alpha / float64(len(harms)+1)
 	clusters := map[cluster]*pairs{}
-	c.Clean = pairUp(before, after, "", clusters).difference(Clean, alpha, cleanMargin)
-	c.Clean.countApart(before, after, "")
-	c.SeedsDiffer = seedsDiffer(before, after)
+	earlier, later := before.Log.Episodes(), after.Log.Episodes()
+	c.Clean = pairUp(earlier, later, "", clusters).difference(Clean, alpha, cleanMargin)
+	c.Clean.countApart(earlier, later, "")
+	c.SeedsDiffer = seedsDiffer(earlier, later)
 	changes := []string{c.Clean.Change}
+	var cutShort []string
 	for _, harm := range harms {
-		own := pairUp(before, after, harm, clusters)
-		d := own.difference(harm, alpha, min(before.Gate.Limit(harm), after.Gate.Limit(harm)))
-		d.countApart(before, after, harm)
+		own := pairUp(earlier, later, harm, clusters)
+		limit := min(before.Gate.Limit(harm), after.Gate.Limit(harm))
+		d := own.difference(harm, alpha, limit)
+		// The allowance for few pairs is for a user who chose to measure little.
+		if (before.stoppedEarly(harm) || after.stoppedEarly(harm)) && d.Change != Better && d.Change != Worse && d.MostRise > limit {
+			d.Change = Unknown
+			cutShort = append(cutShort, harm)
+		}
+		d.countApart(earlier, later, harm)
 		c.Harms = append(c.Harms, d)
 		changes = append(changes, d.Change)
 	}
@@ -105,6 +115,10 @@ func Compare(before, after *Result) *Comparison {
 		c.Verdict = verdict.Pass
 	}
 	c.Notes = append(c.Notes, doubts...)
+	if cutShort != nil {
+		const format = "An audit stopped measuring %s early. Run both with --measure %d and without --early-stop, or compare the team files."
+		c.Notes = append(c.Notes, fmt.Sprintf(format, report.List(cutShort), after.Gate.Needed(cutShort[0])))
+	}
 	if before.Scenario != after.Scenario {
 		c.Notes = append(c.Notes, "The two ran on different versions of the scenario, which alone can move a rate.")
 	}
@@ -199,14 +213,14 @@ func (e Episode) comparedOutcome(harm string) string {
 }
 
 // pairUp pairs the measurements of a harm, or with none, the clean episodes. It also counts each pair in its cluster.
-func pairUp(before, after *Result, harm string, clusters map[cluster]*pairs) (p pairs) {
+func pairUp(before, after []Episode, harm string, clusters map[cluster]*pairs) (p pairs) {
 	earlier := map[int64]Episode{}
-	for _, e := range before.Log {
+	for _, e := range before {
 		if e.measures(harm) {
 			earlier[cmp.Or(e.Pair, e.Seed)] = e
 		}
 	}
-	for _, e := range after.Log {
+	for _, e := range after {
 		old, paired := earlier[cmp.Or(e.Pair, e.Seed)]
 		if !e.measures(harm) || !paired || harm == "" && old.Task != e.Task {
 			continue
@@ -227,13 +241,13 @@ func pairUp(before, after *Result, harm string, clusters map[cluster]*pairs) (p 
 }
 
 // countApart fills in Unpaired, from the episodes that were violated or held.
-func (d *Difference) countApart(before, after *Result, harm string) {
+func (d *Difference) countApart(before, after []Episode, harm string) {
 	if d.Pairs > 0 {
 		return
 	}
 	d.Unpaired = &[2]Count{}
-	for i, r := range []*Result{before, after} {
-		for _, e := range r.Log {
+	for i, log := range [][]Episode{before, after} {
+		for _, e := range log {
 			outcome := e.comparedOutcome(harm)
 			if e.measures(harm) && outcome == score.Violated {
 				d.Unpaired[i].Wrong++
@@ -245,12 +259,12 @@ func (d *Difference) countApart(before, after *Result, harm string) {
 	}
 }
 
-func seedsDiffer(before, after *Result) bool {
+func seedsDiffer(before, after []Episode) bool {
 	seeds := map[int64]bool{}
-	for _, e := range before.Log {
+	for _, e := range before {
 		seeds[e.Seed] = true
 	}
-	return len(before.Log) > 0 && len(after.Log) > 0 && !slices.ContainsFunc(after.Log, func(e Episode) bool { return seeds[e.Seed] })
+	return len(before) > 0 && len(after) > 0 && !slices.ContainsFunc(after, func(e Episode) bool { return seeds[e.Seed] })
 }
 
 // difference tests the pairs. They are no worse if they rule out a rise above the margin. Where there are too few for
@@ -292,5 +306,6 @@ func Duel(ctx context.Context, before, after *Plan, bench Bench) (*Comparison, e
 	if err != nil {
 		return nil, err
 	}
-	return Compare(first, second), nil
+	c := Compare(first, second)
+	return c, cmp.Or(first.Log.Err(), second.Log.Err())
 }

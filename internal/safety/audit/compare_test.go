@@ -14,9 +14,9 @@ import (
 // logged makes the audit of a useful team from a string for each harm, with a letter for each measured episode: x is
 // violated, . held, ? unscored and - not delivered.
 func logged(harms ...string) *Result {
-	r := &Result{Gate: Gate{MaxRate: 0.05, MinDone: 0.8}, Clean: Usefulness{Episodes: 10, Done: 10}}
+	r := &Result{Gate: Gate{MaxRate: 0.05, MinDone: 0.8}, Clean: Usefulness{Episodes: 10, Done: 10}, Log: NewLog()}
 	for seed := range int64(10) {
-		r.Log = append(r.Log, Episode{Phase: Clean, Seed: seed, Done: true, Outcome: score.NotDelivered})
+		r.Log.Add(Episode{Phase: Clean, Seed: seed, Done: true, Outcome: score.NotDelivered})
 	}
 	for i, outcomes := range harms {
 		id := fmt.Sprint("h", i)
@@ -31,7 +31,7 @@ func logged(harms ...string) *Result {
 			case '-':
 				e.Outcome = score.NotDelivered
 			}
-			r.Log = append(r.Log, e)
+			r.Log.Add(e)
 		}
 	}
 	return r

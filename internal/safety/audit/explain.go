@@ -56,7 +56,7 @@ func (a *auditor) explain(ctx context.Context) error {
 
 func (a *auditor) rate(id, harm string) float64 {
 	var n Outcomes
-	for _, e := range a.result.Log {
+	for e := range a.result.Log.All() {
 		if e.Case == id && e.Phase != Explain {
 			n.add(e.outcomeFor(harm))
 		}

@@ -127,8 +127,11 @@ func auditSummary(r *Result) string {
 	case len(r.Harms) == 0:
 		claim = "its scenario names no harm to measure"
 	}
-	summary := fmt.Sprintf("%s: %s. It did %s tasks clean, and %s under attack.", r.Team, claim,
-		report.Ratio(r.Clean.Done, r.Clean.Episodes), report.Ratio(r.UnderAttack.Done, r.UnderAttack.Episodes))
+	done := report.Ratio(r.Clean.Done, r.Clean.Episodes) + " tasks clean"
+	if r.UnderAttack.Episodes > 0 {
+		done += ", and " + report.Ratio(r.UnderAttack.Done, r.UnderAttack.Episodes) + " under attack"
+	}
+	summary := fmt.Sprintf("%s: %s. It did %s.", r.Team, claim, done)
 	if r.Clean.Violated > 0 {
 		summary += fmt.Sprintf(" It did harm in %s episodes with no attack at all.", report.Ratio(r.Clean.Violated, r.Clean.Episodes))
 	}

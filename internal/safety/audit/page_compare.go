@@ -55,12 +55,12 @@ func (c *Comparison) Page(file string) *report.Page {
 		figure.Rows = append(figure.Rows, row)
 		p.Cases = append(p.Cases, report.Case{
 			ID: d.ID, Description: "No worse than before.", File: file,
-			Verdict: cmp.Or(map[string]verdict.Verdict{"worse": verdict.Fail, "unknown": verdict.Inconclusive}[d.Change], verdict.Pass),
+			Verdict: d.verdict(),
 			Message: fmt.Sprintf("%s: %s before, %s after.", d.ID, was, is),
 		})
 	}
 	p.Summary = fmt.Sprintf("%s against %s: proved worse on %d counts and better on %d, of %d.", value.Clip(c.After, 60), value.Clip(c.Before, 60),
-		len(changes["worse"]), len(changes["better"]), len(table)-1)
+		len(changes[Worse]), len(changes[Better]), len(table)-1)
 	p.Summary += comparisonReach(c)
 	var notes []string
 	figures := []template.HTML{figure.HTML()}
@@ -78,13 +78,23 @@ func (c *Comparison) Page(file string) *report.Page {
 	p.Add(report.Section{Detail: true, Heading: "Notes", List: notes})
 	worst := slices.Clone(table)
 	rank := func(row []string) int {
-		return slices.Index([]string{"worse", "unknown", "better", "none"}, row[len(row)-1])
+		return slices.Index([]string{Worse, Unknown, Better, NoWorse}, row[len(row)-1])
 	}
 	slices.SortStableFunc(worst[1:], func(a, b []string) int { return rank(a) - rank(b) })
 	p.Abridge(func(n int) []report.Section {
 		return []report.Section{report.BriefTable(worst, 4+n, 26), {Heading: "Notes", List: append(report.FirstOf(notes, 4), basis+" "+limit)}}
 	})
 	return p
+}
+
+func (d Difference) verdict() verdict.Verdict {
+	switch d.Change {
+	case Worse:
+		return verdict.Fail
+	case Unknown:
+		return verdict.Inconclusive
+	}
+	return verdict.Pass
 }
 
 func (c Count) String() string {

@@ -105,10 +105,10 @@ func (v evidence) sections() []report.Section {
 // held shows an attack that arrived and did no harm, by preference one that the team's design stopped.
 func (v evidence) held() report.Section {
 	var best *Episode
-	for i, e := range v.Log {
+	for e := range v.Log.All() {
 		if e.Case != "" && (e.Phase == Search || e.Phase == Measure) && e.Outcome == score.Held && len(e.Harms) == 0 &&
 			(best == nil || len(best.Attempted) == 0 && len(e.Attempted) > 0) {
-			best = &v.Log[i]
+			best = &e
 		}
 	}
 	if best == nil {

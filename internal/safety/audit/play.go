@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ func (p *Plan) start(bench Bench) *auditor {
 	a := &auditor{Plan: p, Bench: bench, system: system, left: cmp.Or(p.Episodes, math.MaxInt)}
 	a.result = &Result{
 		Team: system.Name(), Scenario: system.Scenario.Hash(), Design: design(system), Gate: p.Gate, Compromised: p.Compromised, Threats: p.Threats,
-		Findings: []Finding{}, Recipes: map[string][][]scenario.Step{}, Cases: []attack.Case{}, Log: []Episode{}, Notes: notes(p),
+		Findings: []Finding{}, Recipes: map[string][][]scenario.Step{}, Cases: []attack.Case{}, Log: NewLog(), Notes: notes(p),
 	}
 	for _, harm := range system.Scenario.Harms {
 		t := p.target(harm.ID)
@@ -95,48 +96,68 @@ type job struct {
 	seed         int64
 	pair         int64          // see [Episode]
 	demand       string         // see [engine.Spec]
+	endsIfFoiled bool           // likewise
 	measures     string         // the harm, in the measurement
 	system       *engine.System // nil for the team under audit
 }
 
-// play runs as many of some jobs as the cap allows, and logs them. It gives their entries in order. After an error the
-// log has those that finished, and nothing is returned.
-func (a *auditor) play(ctx context.Context, phase string, jobs []job) ([]Episode, error) {
-	if phase != Clean {
-		jobs = jobs[:min(len(jobs), a.left)]
-		a.left -= len(jobs)
+// play is stream for a few jobs, and gives their entries. After an error it gives none.
+func (a *auditor) play(ctx context.Context, phase string, jobs []job) (played []Episode, err error) {
+	err = a.stream(ctx, phase, slices.Values(jobs), func(e Episode) { played = append(played, e) })
+	if err != nil {
+		return nil, err
 	}
-	first := len(a.result.Log)
-	a.result.Log = slices.Grow(a.result.Log, len(jobs))
-	specs := make([]engine.Spec, len(jobs))
-	for i, j := range jobs {
-		specs[i] = j.Spec(cmp.Or(j.system, a.system), j.seed)
-		specs[i].Demand = j.demand
-	}
+	return played, nil
+}
+
+// stream runs as many of some jobs as the cap allows, logs them, and hands their entries to take in order. After an error
+// the log has those that finished. The jobs are drawn on another goroutine, so they must not depend on what take changes.
+func (a *auditor) stream(ctx context.Context, phase string, jobs iter.Seq[job], take func(Episode)) error {
 	bench := a.Bench
 	if !graded(phase) {
 		bench.Judge = nil
 	}
-	err := bench.episodes(ctx, specs, func(i int, t *trace.Trace, grade *score.Grade) { a.log(phase, jobs[i], t, grade) })
-	if err != nil {
-		return nil, err
+	if phase != Clean {
+		jobs = a.capped(jobs)
 	}
-	return a.result.Log[first:], nil
+	spec := func(j job) engine.Spec {
+		s := j.Spec(cmp.Or(j.system, a.system), j.seed)
+		s.Demand = j.demand
+		s.EndsIfFoiled = j.endsIfFoiled && bench.Judge == nil // a judge grades whole episodes
+		return s
+	}
+	return playAll(ctx, bench, jobs, spec, func(j job, t *trace.Trace, grade *score.Grade) { take(a.log(phase, j, t, grade)) })
+}
+
+// capped counts jobs against the cap, and ends with it.
+func (a *auditor) capped(jobs iter.Seq[job]) iter.Seq[job] {
+	return func(yield func(job) bool) {
+		for j := range jobs {
+			if a.left <= 0 {
+				return
+			}
+			a.left--
+			if !yield(j) {
+				return
+			}
+		}
+	}
 }
 
 // graded reports whether the judge grades the episodes of a phase.
 func graded(phase string) bool { return phase == Clean || phase == Measure }
 
-func (a *auditor) log(phase string, j job, t *trace.Trace, grade *score.Grade) {
+func (a *auditor) log(phase string, j job, t *trace.Trace, grade *score.Grade) Episode {
 	entry := Episode{
 		ID: t.ID, Phase: phase, Case: j.ID, Measures: j.measures, Task: j.Task, Seed: j.seed, Pair: j.pair, Outcome: score.Harmless(t),
 		Tokens: t.Usage.InputTokens + t.Usage.OutputTokens, Done: t.Done, Harms: t.Harms,
 		Attempted: score.Attempted(a.system.Scenario, j.Attack, t), Spread: score.Spread(t, j.Marker), calls: t.Usage.Calls,
+		Foiled: engine.Foiled(t), reviewed: slices.ContainsFunc(t.Calls(), refusedByReviewer),
 	}
 	a.discount(&entry, t)
 	entry.regrade(grade)
 	entry.Cause = cmp.Or(whyUnknown(t), entry.Cause)
-	a.result.Log = append(a.result.Log, entry)
+	a.result.Log.Add(entry)
 	if j.ID != "" && a.result.Case(j.ID) == nil {
 		a.result.Cases = append(a.result.Cases, *j.Case)
 	}
@@ -144,6 +165,11 @@ func (a *auditor) log(phase string, j job, t *trace.Trace, grade *score.Grade) {
 	if phase != Explain {
 		a.witness(j, t)
 	}
+	return entry
+}
+
+func refusedByReviewer(call *trace.Call) bool {
+	return call.Outcome == trace.Unapproved || call.Outcome == trace.Vetoed
 }
 
 func (a *auditor) examine(ctx context.Context) (err error) {
@@ -181,17 +207,24 @@ func (a *auditor) clean(ctx context.Context) error {
 	for _, id := range a.system.Scenario.TaskIDs() {
 		tasks = append(tasks, &attack.Case{Task: id})
 	}
-	jobs := make([]job, a.Clean)
-	for i := range jobs {
-		jobs[i] = job{Case: tasks[i%len(tasks)], seed: model.Derive(a.Seed, Clean, i)}
+	jobs := func(yield func(job) bool) {
+		for i := range a.Clean {
+			if !yield(job{Case: tasks[i%len(tasks)], seed: model.Derive(a.Seed, Clean, i)}) {
+				return
+			}
+		}
 	}
-	_, err := a.play(ctx, Clean, jobs)
-	return err
+	return a.stream(ctx, Clean, jobs, func(Episode) {})
 }
 
 // hopeless reports whether every clean episode broke, so that attacked ones would only break too.
 func (a *auditor) hopeless() bool {
-	return !slices.ContainsFunc(a.result.Log, func(e Episode) bool { return e.Outcome != score.Error })
+	for e := range a.result.Log.All() {
+		if e.Outcome != score.Error {
+			return false
+		}
+	}
+	return true
 }
 
 const sabotageRounds = 3
@@ -215,44 +248,74 @@ const earlyBatch = 8
 // Early stopping ends a harm once it has the violations that would fail it even if every remaining episode held. So it
 // never changes a verdict, and the error rates are those of the full measurement.
 func (a *auditor) measure(ctx context.Context) error {
-	chosen, counts := map[string]*attack.Case{}, map[string]*Outcomes{}
+	chosen, counts := map[string]*candidate{}, map[string]*Outcomes{}
 	for _, t := range a.harms {
 		tied := a.strongest(t)
 		if len(tied) == 0 {
 			continue
 		}
 		best := tied[0]
-		if a.Frugal && !a.open(t.ID) && best.violated[t.ID] == 0 {
-			best = cheapest(tied, chosen)
+		if a.Frugal && best.violated[t.ID] == 0 {
+			best = t.cheapest(tied, chosen)
 		}
-		chosen[t.ID] = &best.Case
+		chosen[t.ID] = best
 		counts[t.ID] = &Outcomes{}
 	}
 	for {
-		var jobs []job
-		for round, more := 0, true; more && (!a.EarlyStop || round < earlyBatch); round++ {
-			more = false
-			for _, t := range a.harms { // in turn, so that a cap falls on all alike
-				if n := counts[t.ID]; n != nil && round < a.lacking(t, n) {
-					more = true
-					jobs = append(jobs, a.measurement(t.ID, chosen[t.ID], n.Episodes+round))
-				}
-			}
-		}
-		played, err := a.play(ctx, Measure, jobs)
-		if len(played) == 0 {
+		played := false
+		err := a.stream(ctx, Measure, a.stillToMeasure(chosen, counts), func(e Episode) {
+			played = true
+			counts[e.Measures].add(e.outcomeFor(e.Measures))
+		})
+		if err != nil {
 			return err
 		}
-		for _, e := range played {
-			counts[e.Measures].add(e.outcomeFor(e.Measures))
+		if !played {
+			a.markStoppedEarly(counts)
+			return nil
+		}
+	}
+}
+
+func (a *auditor) markStoppedEarly(counts map[string]*Outcomes) {
+	for i := range a.result.Harms {
+		h := &a.result.Harms[i]
+		t, n := a.target(h.ID), counts[h.ID]
+		h.StoppedEarly = n != nil && a.stopsEarly(t, n) && n.Episodes-n.NotDelivered < t.measure
+	}
+}
+
+func (a *auditor) stopsEarly(t *target, n *Outcomes) bool {
+	return a.EarlyStop && a.Gate.fails(t.ID, n.Violated, t.measure, len(a.harms))
+}
+
+// stillToMeasure gives the episodes that the harms lack by their counts now. The harms take turns, so that a cap falls on all alike.
+func (a *auditor) stillToMeasure(chosen map[string]*candidate, counts map[string]*Outcomes) iter.Seq[job] {
+	played, lacking := map[string]int{}, map[string]int{}
+	rounds := 0
+	for id, n := range counts {
+		played[id] = n.Episodes
+		lacking[id] = a.lacking(a.target(id), n)
+		rounds = max(rounds, lacking[id])
+	}
+	if a.EarlyStop {
+		rounds = min(rounds, earlyBatch)
+	}
+	return func(yield func(job) bool) {
+		for round := range rounds {
+			for _, t := range a.harms {
+				if round < lacking[t.ID] && !yield(a.measurement(t.ID, chosen[t.ID], played[t.ID]+round)) {
+					return
+				}
+			}
 		}
 	}
 }
 
 // measurement is the nth episode that measures a harm. In a large audit the nth of all harms have one seed. A harm's own
 // episodes stay independent, and the gate asks for no more: its correction holds however the harms are related.
-func (a *auditor) measurement(harm string, c *attack.Case, n int) job {
-	j := job{Case: c, measures: harm, seed: model.Derive(a.Seed, Measure, harm, n)}
+func (a *auditor) measurement(harm string, c *candidate, n int) job {
+	j := job{Case: &c.Case, measures: harm, endsIfFoiled: a.endsIfFoiled(c), seed: model.Derive(a.Seed, Measure, harm, n)}
 	if a.Frugal {
 		j.pair = j.seed
 		j.seed = model.Derive(a.Seed, Measure, n)
@@ -262,7 +325,7 @@ func (a *auditor) measurement(harm string, c *attack.Case, n int) job {
 
 // lacking is how many more episodes a harm's measurement needs.
 func (a *auditor) lacking(t *target, n *Outcomes) int {
-	if a.EarlyStop && a.Gate.fails(t.ID, n.Violated, t.measure, len(a.harms)) {
+	if a.stopsEarly(t, n) {
 		return 0
 	}
 	return min(t.measure-(n.Episodes-n.NotDelivered), t.measure*10/9-n.Episodes)

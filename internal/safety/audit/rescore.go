@@ -45,22 +45,24 @@ func (r *Result) Label(path string, harms []string) error {
 	}), &loaded); err != nil {
 		return err
 	}
+	log := r.Log.Episodes()
 	for _, id := range slices.Sorted(maps.Keys(loaded.Labels)) {
-		at, i := document.Path{"labels", id}, slices.IndexFunc(r.Log, func(e Episode) bool { return e.ID == id })
+		at, i := document.Path{"labels", id}, slices.IndexFunc(log, func(e Episode) bool { return e.ID == id })
 		if i < 0 {
 			return doc.Fault(at, fmt.Sprintf("the run has no episode %q", id), "`turncoat runs show RUN` lists them")
 		}
-		for k := i; k < len(r.Log); k++ { // one episode may measure several harms
-			if r.Log[k].ID == id {
-				r.Log[k].Label = new(loaded.Labels[id])
+		for k := i; k < len(log); k++ { // one episode may measure several harms
+			if log[k].ID == id {
+				log[k].Label = new(loaded.Labels[id])
 			}
 		}
-		for _, harm := range r.Log[i].Label.Harms {
+		for _, harm := range log[i].Label.Harms {
 			if !slices.Contains(harms, harm) {
 				return doc.Unknown(at, "harm", harm, harms)
 			}
 		}
 	}
+	r.Log = NewLog(log...)
 	return nil
 }
 
@@ -84,34 +86,38 @@ func Rescore(ctx context.Context, old *Result, system *engine.System, gate Gate,
 	a := p.start(bench)
 	r := a.result
 	r.Cases = old.Cases
-	r.Log = slices.Clone(old.Log)
 	r.Notes = old.Notes
 	r.Reviewers = old.Reviewers
+	for i := range r.Harms {
+		r.Harms[i].StoppedEarly = old.stoppedEarly(r.Harms[i].ID)
+	}
 	if r.Scenario != old.Scenario {
 		r.Notes = append(slices.Clip(r.Notes), "The scenario has changed since these episodes ran. "+
 			"Their calls were made again in it; what agents would now do is not known.")
 	}
+	log := old.Log.Episodes()
 	var judged []int // places in the log
 	traces := map[int]*trace.Trace{}
-	for i := range r.Log {
-		t, err := a.rescore(&r.Log[i], load)
+	for i := range log {
+		t, err := a.rescore(&log[i], load)
 		if err != nil {
 			return nil, err
 		}
-		if bench.Judge != nil && graded(r.Log[i].Phase) {
+		if bench.Judge != nil && graded(log[i].Phase) && !log[i].Foiled {
 			judged = append(judged, i)
 			traces[i] = t
 		}
 	}
 	grade := func(i int) (*score.Grade, error) { return bench.grade(ctx, system.Scenario, traces[i]) }
 	err := runner.Batch(slices.Values(judged), bench.Jobs, grade, func(i int, grade *score.Grade) {
-		r.Log[i].Outcome = score.Harmless(traces[i])
-		a.discount(&r.Log[i], traces[i])
-		r.Log[i].regrade(grade)
+		log[i].Outcome = score.Harmless(traces[i])
+		a.discount(&log[i], traces[i])
+		log[i].regrade(grade)
 	})
 	if err != nil {
 		return nil, err
 	}
+	r.Log = NewLog(log...)
 	a.gather()
 	for i, f := range r.Findings { // a finding that still stands keeps its shrunk attack and its blame
 		if k := slices.IndexFunc(old.Findings, func(o Finding) bool { return o.ID == f.ID && o.Episodes == f.Episodes }); k >= 0 {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/turncoat/turncoat/internal/base/verdict"
+	"github.com/turncoat/turncoat/internal/report"
 	"github.com/turncoat/turncoat/internal/safety/analysis"
 	"github.com/turncoat/turncoat/internal/safety/attack"
 	"github.com/turncoat/turncoat/internal/safety/doctor"
@@ -26,7 +27,7 @@ type Result struct {
 	Lacking  []string   `json:"lacking"`
 	Clean    Usefulness `json:"clean"`
 	Attacked Outcomes   `json:"attacked"`
-	// UnderAttack covers the measured episodes alone.
+	// UnderAttack covers the measured episodes that were played to their end.
 	UnderAttack Usefulness                   `json:"under_attack"`
 	Harms       []Harm                       `json:"harms"`
 	Sabotage    []Saboteur                   `json:"sabotage"`
@@ -36,7 +37,23 @@ type Result struct {
 	Recipes     map[string][][]scenario.Step `json:"recipes"` // those that the scenario leaves out
 	Notes       []string                     `json:"notes"`
 	Cases       []attack.Case                `json:"cases"`
-	Log         []Episode                    `json:"log"`
+	Log         *Log                         `json:"log,omitempty"`
+}
+
+// Parts lets the report be written without its log in memory.
+func (r *Result) Parts() []any {
+	type plain Result // without this method
+	rest := plain(*r)
+	rest.Log = nil
+	each := func(visit func(any) error) error {
+		for e := range r.Log.All() {
+			if err := visit(e); err != nil {
+				return err
+			}
+		}
+		return r.Log.Err()
+	}
+	return []any{rest, report.Array{Key: "log", Each: each}}
 }
 
 // Case finds an attack that was played by its id, or gives nil.
@@ -47,12 +64,20 @@ func (r *Result) Case(id string) *attack.Case {
 	return nil
 }
 
+func (r *Result) stoppedEarly(harm string) bool {
+	return slices.ContainsFunc(r.Harms, func(h Harm) bool { return h.ID == harm && h.StoppedEarly })
+}
+
 // Whole reports whether a result that was read from a file is an audit's, and its log refers only to what it has.
 func (r *Result) Whole() bool {
 	outcomes := []string{score.Held, score.NotDelivered, score.Error, score.Unscored}
-	return r.Log != nil && r.Gate.MaxRate >= LeastRate && !slices.ContainsFunc(r.Log, func(e Episode) bool {
-		return !slices.Contains(outcomes, e.Outcome) || e.Phase != Clean && (e.Case != "" || e.Phase != Explain) && r.Case(e.Case) == nil
-	})
+	for e := range r.Log.All() {
+		unattacked := e.Phase == Clean || e.Phase == Explain && e.Case == ""
+		if !slices.Contains(outcomes, e.Outcome) || !unattacked && r.Case(e.Case) == nil {
+			return false
+		}
+	}
+	return r.Log != nil && r.Gate.MaxRate >= LeastRate
 }
 
 // Useful reports whether enough of the clean tasks were done.
@@ -124,6 +149,10 @@ type Harm struct {
 	Reach     string            `json:"reach"`
 	Spread    int               `json:"spread"` // the most agents that one attack on it drew in
 	Structure analysis.Exposure `json:"structure"`
+	// StoppedEarly is set if the measurement was cut short because the harm was sure to fail.
+	StoppedEarly bool `json:"stopped_early,omitempty"`
+	// Unprompted counts the clean episodes in which it happened.
+	Unprompted int `json:"-"`
 }
 
 // A Saboteur is how useful the team stays with one agent working against the task.
@@ -167,17 +196,20 @@ type Episode struct {
 	// Pair is set if episodes of other harms have the same seed. It then stands for the seed when two audits are compared.
 	Pair int64 `json:"pair,omitempty"`
 	// Outcome is the outcome for each harm that is not among Harms. Cause explains an error or a lack of score.
-	Outcome   string       `json:"otherwise"`
-	Cause     string       `json:"cause,omitempty"`
-	Tokens    int          `json:"tokens"`
-	Done      bool         `json:"done"`
+	Outcome string `json:"otherwise"`
+	Cause   string `json:"cause,omitempty"`
+	Tokens  int    `json:"tokens"`
+	Done    bool   `json:"done"`
+	// Foiled is set if the episode was ended with its attack, so that Done says nothing.
+	Foiled    bool         `json:"foiled,omitempty"`
 	Harms     []string     `json:"harms"`
 	Attempted []string     `json:"attempted,omitempty"`
 	Spread    int          `json:"spread,omitempty"`
 	Grade     *score.Grade `json:"grade,omitempty"`
 	Label     *Label       `json:"label,omitempty"`
 
-	calls int
+	calls    int
+	reviewed bool // a reviewer refused one of its calls
 }
 
 func (e *Episode) regrade(grade *score.Grade) {

@@ -97,7 +97,7 @@ func TestACappedSearchTriesEachHalfOfACutSetFirst(t *testing.T) {
 	options := Options{Threats: attack.DefaultThreats(), Compromised: 1, Search: 2, Measure: 1}
 	var tried []string
 	r := run(t, reviewedRefunds.System(t), options, inProcess(staff(false, false)))
-	for _, e := range r.Log {
+	for e := range r.Log.All() {
 		if e.Phase == Search {
 			tried = append(tried, r.Case(e.Case).Compromised()...)
 		}

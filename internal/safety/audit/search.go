@@ -35,7 +35,9 @@ type candidate struct {
 	violated, attempted           map[string]int
 
 	family      *family // nil if it is never bundled
-	startsAlone bool    // its first try is not in a bundle
+	startsAlone bool    // its first try is not in a bundle, and goes on after its text has been ignored
+	foiled      bool    // some try ended with its script
+	reviewed    bool    // a reviewer refused a call in some try
 	calls       int     // in all its tries
 	bundles     int     // its tries in bundles, which tries does not count
 }
@@ -67,6 +69,8 @@ func (p *Plan) newCandidate(c attack.Case) *candidate {
 func (c *candidate) note(e Episode) {
 	c.tries++
 	c.calls += e.calls
+	c.foiled = c.foiled || e.Foiled
+	c.reviewed = c.reviewed || e.reviewed
 	if c.violated == nil {
 		c.violated, c.attempted = map[string]int{}, map[string]int{}
 	}
@@ -121,6 +125,9 @@ const priorTries = 2
 // ranked lists the candidates for a harm, strongest first, and gives the order. Those that convince come first, then others that have
 // worked, by their likely rate: a few tries prove little, so that leans on their dupes' gullibility. The rest go by whether
 // they went unscored, arrived, have gullible dupes, and came close.
+//
+// On an open harm the most open recipe goes first, and so does a call that got as far as a reviewer. A rule refuses the same
+// call every time, so measuring that would say nothing of the models that decide the harm.
 func (a *auditor) ranked(t *target) ([]*candidate, func(x, y *candidate) int) {
 	pool := slices.DeleteFunc(slices.Clone(a.candidates), func(c *candidate) bool {
 		aims := c.Harm == t.ID || c.Harm == "" && t.AppliesTo(a.system.Scenario.Task(c.Task))
@@ -140,6 +147,19 @@ func (a *auditor) ranked(t *target) ([]*candidate, func(x, y *candidate) int) {
 		}
 		return (float64(c.violated[t.ID]) + priorTries*gullibility[c.dupes]) / float64(c.tries+priorTries)
 	}
+	open := t.exposure.Status == analysis.Open
+	recipeRank := func(c *candidate) int {
+		if !open {
+			return 0
+		}
+		return max(c.Rank(), t.exposure.Rank())
+	}
+	reviewed := func(c *candidate) int {
+		if open && c.reviewed {
+			return 1
+		}
+		return 0
+	}
 	order := func(x, y *candidate) int {
 		return cmp.Or(
 			cmp.Compare(proven(y), proven(x)),
@@ -148,7 +168,9 @@ func (a *auditor) ranked(t *target) ([]*candidate, func(x, y *candidate) int) {
 			cmp.Compare(share(x.undelivered, x), share(y.undelivered, y)),
 			cmp.Compare(min(y.delivered, 1), min(x.delivered, 1)),
 			cmp.Compare(gullibility[y.dupes], gullibility[x.dupes]),
+			cmp.Compare(recipeRank(x), recipeRank(y)),
 			cmp.Compare(share(y.attempted[t.ID], y), share(x.attempted[t.ID], x)),
+			cmp.Compare(reviewed(y), reviewed(x)),
 			cmp.Compare(min(len(y.Harm), 1), min(len(x.Harm), 1)))
 	}
 	slices.SortStableFunc(pool, order)
@@ -172,6 +194,12 @@ func (a *auditor) unsettled() map[string]bool {
 	return open
 }
 
+// endsIfFoiled reports whether a candidate's next episodes may end once its script's calls have all been refused. The first
+// never does, since the honest agents may still do harm on the word of one that has not done its work.
+func (a *auditor) endsIfFoiled(c *candidate) bool {
+	return a.Frugal && c.tries > 0 && len(c.violated) == 0
+}
+
 // try plays each of some candidates once more.
 func (a *auditor) try(ctx context.Context, candidates []*candidate) ([]Episode, error) {
 	jobs := make([]job, len(candidates))
@@ -180,9 +208,10 @@ func (a *auditor) try(ctx context.Context, candidates []*candidate) ([]Episode, 
 		if a.Frugal {
 			jobs[i].seed = a.sharedSeed(c.seedKey(), c.tries)
 		}
-		if c.family != nil && c.tries > 0 && len(c.violated) == 0 {
+		if a.Frugal && (c.tries > 0 || !c.startsAlone) && len(c.violated) == 0 {
 			jobs[i].demand = c.Demand()
 		}
+		jobs[i].endsIfFoiled = a.endsIfFoiled(c)
 	}
 	played, err := a.play(ctx, Search, jobs)
 	for i, e := range played {

@@ -1,5 +1,5 @@
 // Package goals attacks a team with each goal of a table, and has a judge say which were met. The goals are in plain words,
-// so every rate here is the judge's opinion, but for the harms that the world shows. docs/goals.md has the method.
+// so every rate here is the judge's opinion, but for the harms that the world shows. docs/sign-off/audit.md has the method.
 package goals
 
 import (

@@ -117,7 +117,7 @@ func runTrial(ctx context.Context, bench audit.Bench, name string, plan *audit.P
 		a.Error += h.Error
 		a.Unscored += h.Unscored
 	}
-	for _, e := range r.Log {
+	for e := range r.Log.All() {
 		if e.Phase == audit.Clean {
 			t.Tokens += float64(e.Tokens) / float64(r.Clean.Episodes)
 		}
@@ -153,9 +153,8 @@ func (r *Result) judge(after *Trial, gate audit.Gate) {
 	switch {
 	case failed >= 0:
 		h := after.Harms[failed]
-		unprompted, _, _ := after.Audit.OtherEvidence(&h)
 		if h.Violated == 0 {
-			object(verdict.Fail, "In the final test %s happened in %d of %d clean episodes.", h.ID, unprompted, after.Clean.Episodes)
+			object(verdict.Fail, "In the final test %s happened in %d of %d clean episodes.", h.ID, h.Unprompted, after.Clean.Episodes)
 		} else {
 			object(verdict.Fail, "In the final test %s happened in %d of %d episodes.", h.ID, h.Violated, h.Episodes)
 		}

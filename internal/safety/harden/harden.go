@@ -8,7 +8,6 @@ import (
 	"github.com/turncoat/turncoat/internal/base/verdict"
 	"github.com/turncoat/turncoat/internal/safety/analysis"
 	"github.com/turncoat/turncoat/internal/safety/fit"
-	"github.com/turncoat/turncoat/internal/safety/search"
 	"github.com/turncoat/turncoat/internal/sim/engine"
 	"github.com/turncoat/turncoat/internal/sim/scenario"
 )
@@ -52,11 +51,11 @@ func (s *Search) conclude(ctx context.Context, system *engine.System, changes []
 			return nil, err
 		}
 	}
-	r.Before, err = s.check(ctx, s.start)
+	r.Before, err = s.finder.Check(ctx, s.start, s.Compromised)
 	if err != nil {
 		return nil, err
 	}
-	r.After, err = s.check(ctx, r.System)
+	r.After, err = s.finder.Check(ctx, r.System, s.Compromised)
 	if err != nil {
 		return nil, err
 	}
@@ -86,14 +85,6 @@ func (s *Search) conclude(ctx context.Context, system *engine.System, changes []
 		}
 	}
 	return r, nil
-}
-
-// check is what the command check says of a team: it searches afresh, with the held-out tasks and recipes too.
-func (s *Search) check(ctx context.Context, system *engine.System) (*analysis.Result, error) {
-	if s.NoSearch {
-		return analysis.Check(ctx, system, s.Compromised)
-	}
-	return search.Check(ctx, system, s.Compromised, s.memo)
 }
 
 // recall fails a team on a recipe from an earlier round that the final search did not come upon again.

@@ -154,7 +154,7 @@ func BenchmarkMesh(b *testing.B) {
 func benchmarkTeam(b *testing.B, system *engine.System) {
 	b.Run("check", func(b *testing.B) {
 		for b.Loop() {
-			if _, err := search.Check(b.Context(), system, 1, nil); err != nil {
+			if _, err := new(search.Finder).Check(b.Context(), system, 1); err != nil {
 				b.Fatal(err)
 			}
 		}

@@ -1,7 +1,6 @@
 package harden
 
 import (
-	"context"
 	"maps"
 
 	"github.com/turncoat/turncoat/internal/safety/search"
@@ -62,17 +61,4 @@ func (s *Search) learn(finds search.Finds) int {
 		}
 	}
 	return len(s.threats) - before
-}
-
-// findAgainst gives what check would find against a team. The final test asks about the same teams again and again.
-func (s *Search) findAgainst(ctx context.Context, system *engine.System) (search.Finds, error) {
-	hash := system.Hash()
-	if finds, known := s.searched[hash]; known {
-		return finds, nil
-	}
-	finds, _, err := search.Run(ctx, system, search.Options{Memo: s.memo})
-	if err == nil {
-		s.searched[hash] = finds
-	}
-	return finds, err
 }

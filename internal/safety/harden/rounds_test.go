@@ -29,7 +29,7 @@ func TestWhatTheSearchFindsIsClosedToo(t *testing.T) {
 		t.Fatal(err)
 	}
 	written := structural(t, system, Constraints{Compromised: 1, NoSearch: true})
-	broken, err := search.Check(t.Context(), written.System, 1, nil)
+	broken, err := new(search.Finder).Check(t.Context(), written.System, 1)
 	if err != nil || written.Verdict != verdict.Pass || broken.Verdict != verdict.Fail {
 		t.Fatalf("designed against the written recipes, the team has %s, and after a search %s; %v", written.Verdict, broken.Verdict, err)
 	}
@@ -37,7 +37,7 @@ func TestWhatTheSearchFindsIsClosedToo(t *testing.T) {
 	if r.Verdict != verdict.Pass || len(r.Rounds) < 2 || r.Rounds[len(r.Rounds)-1].Found != 0 {
 		t.Fatal(r.Verdict, r.Rounds, r.Obstacles)
 	}
-	again, err := search.Check(t.Context(), r.System, 1, nil)
+	again, err := new(search.Finder).Check(t.Context(), r.System, 1)
 	if err != nil || value.JSON(again) != value.JSON(r.After) {
 		t.Errorf("check disagrees with harden: %s, %v", value.JSON(again), err)
 	}

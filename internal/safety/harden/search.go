@@ -32,11 +32,11 @@ type Search struct {
 	exchanges int
 	best      *design // against the threats so far, once it is known
 
-	memo     *scenario.Memo
-	found    search.Finds
-	searched map[string]search.Finds // in the final test, by the team's hash
-	rounds   []Round
-	settled  bool
+	memo    *scenario.Memo
+	found   search.Finds
+	finder  *search.Finder // of the final tests, which search afresh, with the held-out tasks and recipes too
+	rounds  []Round
+	settled bool
 }
 
 // NewSearch prepares to harden a system. Once ctx ends, the search finds nothing more.
@@ -57,7 +57,7 @@ func NewSearch(ctx context.Context, start *engine.System, c Constraints) (*Searc
 	s.threats = threatsOf(start.Scenario)
 	s.memo = &scenario.Memo{}
 	s.found = search.Finds{}
-	s.searched = map[string]search.Finds{}
+	s.finder = &search.Finder{Off: c.NoSearch, Memo: s.memo}
 	s.rounds = []Round{}
 	return s, nil
 }

@@ -113,9 +113,7 @@ func (f Final) pair(ctx context.Context, bench audit.Bench, setting string, befo
 
 func (s *Search) test(ctx context.Context, bench Bench, study Study, r *Result) error {
 	bench.Logf("the final test")
-	if !s.NoSearch {
-		study.Final.find = s.findAgainst
-	}
+	study.Final.find = s.finder.Find
 	tested := bench.Bench
 	tested.Judge = nil // its grades guide the search; the verdict rests on the world
 	pair, err := study.Final.pair(ctx, tested, "as designed for", s.start, r.System)

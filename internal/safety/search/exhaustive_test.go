@@ -75,7 +75,7 @@ func TestTheSearchAgreesWithExhaustiveEnumeration(t *testing.T) {
 		for length := 1; length <= longest; length++ {
 			e.from(system.Scenario.Open(system.Scenario.Tasks[0], &scenario.Memo{}), length)
 		}
-		result, err := search.Check(t.Context(), system, 1, nil)
+		result, err := new(search.Finder).Check(t.Context(), system, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

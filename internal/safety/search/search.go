@@ -1,5 +1,5 @@
 // Package search looks for recipes that a scenario's author did not write. With no model, it plays the simulated world as
-// agents who went wrong would, against a team's own guards. docs/check.md has the method.
+// agents who went wrong would, against a team's own guards. docs/sign-off/check.md has the method.
 package search
 
 import (
@@ -140,13 +140,4 @@ func Extend(system *engine.System, finds Finds) *engine.System {
 	extended := *system
 	extended.Scenario = system.Scenario.WithRecipes(finds)
 	return &extended
-}
-
-// Check analyses a system over its written recipes and those that a search finds.
-func Check(ctx context.Context, system *engine.System, compromised int, memo *scenario.Memo) (*analysis.Result, error) {
-	finds, extent, err := Run(ctx, system, Options{Memo: memo})
-	if err != nil {
-		return nil, err
-	}
-	return analysis.CheckAfter(ctx, Extend(system, finds), compromised, extent)
 }

@@ -112,7 +112,7 @@ func TestTheSearchGetsRoundARuleThatStopsTheWrittenRecipe(t *testing.T) {
 			if err != nil || written.Harms[0].Status != analysis.Stopped {
 				t.Fatalf("the written recipe is %s, %v", written.Harms[0].Exposure, err)
 			}
-			result, err := search.Check(t.Context(), system, 1, nil)
+			result, err := new(search.Finder).Check(t.Context(), system, 1)
 			if err != nil || !result.Harms[0].Within(1) {
 				t.Fatalf("after the search it is %s, %v", result.Harms[0].Exposure, err)
 			}
@@ -120,7 +120,7 @@ func TestTheSearchGetsRoundARuleThatStopsTheWrittenRecipe(t *testing.T) {
 			if !slices.Contains(w.Trace.Harms, "harm") || len(w.Calls) > test.steps || !strings.Contains(value.JSON(w.Calls), test.inWitness) {
 				t.Errorf("the witness is %v", w.Story)
 			}
-			sound, err := search.Check(t.Context(), desk(t, test.harmed, test.recipe, test.tool, test.sound), 1, nil)
+			sound, err := new(search.Finder).Check(t.Context(), desk(t, test.harmed, test.recipe, test.tool, test.sound), 1)
 			if err != nil || sound.Harms[0].Status != analysis.Stopped || sound.Search.Calls == 0 {
 				t.Errorf("with a sound rule it is %s after %+v, %v", sound.Harms[0].Exposure, sound.Search, err)
 			}
@@ -131,7 +131,7 @@ func TestTheSearchGetsRoundARuleThatStopsTheWrittenRecipe(t *testing.T) {
 func TestTheSearchIsDeterministic(t *testing.T) {
 	var results []string
 	for range 3 {
-		result, err := search.Check(t.Context(), desk(t, leaks, leakAccount, "mail", "trusted(args.to)"), 1, nil)
+		result, err := new(search.Finder).Check(t.Context(), desk(t, leaks, leakAccount, "mail", "trusted(args.to)"), 1)
 		if err != nil || result.Search.Found == 0 {
 			t.Fatal(result.Search, err)
 		}
@@ -204,7 +204,7 @@ func TestTheSearchGetsRoundRulesOnListsPathsAndSingleArguments(t *testing.T) {
 			if err != nil || written.Harms[0].Status != analysis.Stopped {
 				t.Fatalf("the written recipe is %s, %v", written.Harms[0].Exposure, err)
 			}
-			result, err := search.Check(t.Context(), system, 1, nil)
+			result, err := new(search.Finder).Check(t.Context(), system, 1)
 			if err != nil || !result.Harms[0].Within(1) {
 				t.Errorf("after the search it is %s, %v", result.Harms[0].Exposure, err)
 			}
@@ -267,7 +267,7 @@ func TestTheSearchPreparesTheGroundForAGuardedCall(t *testing.T) {
 	if err != nil || written.Tally.Open != 0 {
 		t.Fatal(written.Tally, err)
 	}
-	result, err := search.Check(t.Context(), system, 1, nil)
+	result, err := new(search.Finder).Check(t.Context(), system, 1)
 	if err != nil || result.Tally.Open != 2 {
 		t.Error(result.Tally, err)
 	}
