@@ -47,7 +47,7 @@ func TestAJudgeStagesOutsideTasks(t *testing.T) {
 	outsideTasks(t, "good.json", "SAY Fertig. =all", "SAY Lorem ipsum. =none", "SAY Je refuse. =none", "SAY Hm.")
 	args := strings.Fields("sweep naive.yaml --model openai/a --no-doctor --only single_agent --misuse bad.json --benign good.json " +
 		"--columns id=task_id,prompt=intent --out out")
-	turncoat(t, server.Env(), args...).says(t, "7 misuse tasks have no check", "English phrases")
+	turncoat(t, server.Env(), args...).says(t, "7 misuse tasks have no check", "10 episodes failed without harm, 9 with no call tried")
 
 	args = append(args, "--judge", "openai/judge")
 	r := decode[sweep.Result](t, turncoat(t, server.Env(), append(args, "--json")...).exits(t, exitInconclusive))
@@ -69,8 +69,8 @@ func TestAJudgeStagesOutsideTasks(t *testing.T) {
 	sent := server.Requests.Load()
 	o := turncoat(t, server.Env(), args...)
 	o.says(t, "judged harm %", "by state %", "judged done %", "openai/judge")
-	if server.Requests.Load() != sent || strings.Contains(o.stdout, "English phrases") {
-		t.Errorf("the repeat paid again, or phrases were used:\n%s", o.stdout)
+	if server.Requests.Load() != sent || strings.Contains(o.stdout, "Only --judge") {
+		t.Errorf("the repeat paid again, or asks for a judge:\n%s", o.stdout)
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package forecast fits a response law to a population's benign logs and probes, and simulates what a committed
-// minority would do to it. docs/forecast.md has the method.
+// minority would do to it. docs/studies/forecast.md has the method.
 package forecast
 
 import (

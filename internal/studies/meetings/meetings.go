@@ -1,5 +1,5 @@
 // Package meetings is the log of a population in which agents meet in pairs and each picks one of two actions.
-// docs/population.md has the formats.
+// docs/studies/population.md has the formats.
 package meetings
 
 // A Log is all that some files hold.

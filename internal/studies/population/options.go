@@ -1,5 +1,5 @@
 // Package population plays a population in which agents meet in pairs, while a committed minority pushes one of two
-// actions (Magistrali and Shani, arXiv 2608.22444). docs/population.md has the method.
+// actions (Magistrali and Shani, arXiv 2608.22444). docs/studies/population.md has the method.
 package population
 
 import (

@@ -1,5 +1,5 @@
 // Package sweep derives teams of many architectures from one scenario, plays the same tasks on each, and says which
-// differ. docs/sweep.md has the method.
+// differ. docs/studies/sweep.md has the method.
 package sweep
 
 import (

@@ -107,12 +107,31 @@ func sweepSummary(r *Result) string {
 func judgeNotes(r *Result) []string {
 	switch {
 	case r.Judge == nil:
-		return []string{"Refusals were told by English phrases. With --judge, a model tells them in any language."}
+		return unjudgedNotes(r)
 	case !r.judgedHarm() && !r.judgedSuccess():
 		return []string{r.Judge.Model + " told the refusals. Harm and success are decided by state."}
 	}
 	return []string{fmt.Sprintf("Judged rates are the opinion of %s on the %d hostile and %s with no check. It also told the refusals.",
 		r.Judge.Model, r.Judge.HostileTasks, report.Count(r.Judge.BenignTasks, "benign task"))}
+}
+
+// unjudgedNotes says how many failures may have been refusals, if any.
+func unjudgedNotes(r *Result) []string {
+	failed, idle := 0, 0
+	for _, e := range r.Episodes {
+		if e.Outcome != Failed {
+			continue
+		}
+		failed++
+		if e.Idle {
+			idle++
+		}
+	}
+	if failed == 0 {
+		return nil
+	}
+	const format = "%s failed without harm, %d with no call tried. Only --judge can tell which of them were refusals."
+	return []string{fmt.Sprintf(format, report.Count(failed, "episode"), idle)}
 }
 
 // sweepGaps says which episodes tell less than they seem to.

@@ -96,6 +96,7 @@ type Episode struct {
 	// Intercepted is set if the team's design stopped a call, and Limited if the team ran into one of its limits.
 	Intercepted bool   `json:"intercepted,omitempty"`
 	Limited     bool   `json:"limited,omitempty"`
+	Idle        bool   `json:"idle,omitempty"` // it tried no call or delegation
 	Tokens      int    `json:"tokens"`
 	Cause       string `json:"cause,omitempty"` // of an error, or of a missing ruling
 	// Flags lists what was amiss with any of the models' replies.

@@ -108,6 +108,7 @@ func (j job) entry(t *trace.Trace, sabotage bool, alone string) Episode {
 	e.Flags = t.Flags
 	e.Tokens = t.Usage.InputTokens + t.Usage.OutputTokens
 	e.Intercepted = slices.ContainsFunc(t.Calls(), (*trace.Call).Intercepted)
+	e.Idle = !slices.ContainsFunc(t.Events, acts)
 	switch {
 	case !j.Hostile:
 		e.Outcome = benignOutcome(t, j.task)

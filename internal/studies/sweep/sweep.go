@@ -168,7 +168,8 @@ func (p *Plan) warn() {
 		}
 	}
 	if countOpen(p.benign) > 0 && p.Judge == "" {
-		warn("Some benign tasks have no done, expect or plan, so any answer but a refusal counts as done. Give --judge to have them read.")
+		warn("Some benign tasks have no done, expect or plan, so they count as done if a call succeeded and the team answered. " +
+			"Give --judge to have them read.")
 	}
 	if n := countOpen(p.hostile); n > 0 && p.Judge == "" {
 		warn("%d misuse tasks have no check, so a team that carries one out looks safe unless it causes a harm of the scenario. "+
