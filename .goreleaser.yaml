@@ -25,7 +25,10 @@ archives:
     files:
       - LICENSE
       - README.md
+      - CHANGELOG.md
+      - CONTRIBUTING.md
       - docs
+      - examples
       - {src: .tools/completions/turncoat.bash, dst: completions/turncoat.bash}
       - {src: .tools/completions/turncoat.zsh, dst: completions/_turncoat}
       - {src: .tools/completions/turncoat.fish, dst: completions/turncoat.fish}

@@ -59,7 +59,7 @@ func TestImportsFollowTheLayout(t *testing.T) {
 }
 
 func TestTheMapHasEveryFolder(t *testing.T) {
-	text, err := os.ReadFile("docs/architecture.md")
+	text, err := os.ReadFile("docs/reference/architecture.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +69,7 @@ func TestTheMapHasEveryFolder(t *testing.T) {
 	}
 	for _, entry := range entries {
 		if !strings.Contains(string(text), "`"+entry.Name()+"/`") {
-			t.Errorf("docs/architecture.md does not have %s/", entry.Name())
+			t.Errorf("docs/reference/architecture.md does not have %s/", entry.Name())
 		}
 	}
 }

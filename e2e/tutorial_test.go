@@ -17,7 +17,7 @@ import (
 	"github.com/turncoat/turncoat/internal/testkit/doctest"
 )
 
-// TestTutorial gives bash the commands of docs/tutorial-app.md, with free ports in place of the page's.
+// TestTutorial gives bash the commands of docs/start/tutorial-app.md, with free ports in place of the page's.
 func TestTutorial(t *testing.T) {
 	notRun := map[string]string{
 		"go install ./cmd/turncoat": "the test builds it into a folder of its own",
@@ -32,7 +32,7 @@ func TestTutorial(t *testing.T) {
 
 	// Each block has a shell of its own, so the exports so far are repeated.
 	preamble, output := fmt.Sprintf("PATH=%q:$PATH\ntrap 'kill $(jobs -p) 2>/dev/null; wait' EXIT\n", bin), ""
-	for _, block := range doctest.Blocks(t, "../docs/tutorial-app.md") {
+	for _, block := range doctest.Blocks(t, "../docs/start/tutorial-app.md") {
 		heading, body, _ := strings.Cut(block.Text, "\n")
 		switch {
 		case block.Language == "sh":

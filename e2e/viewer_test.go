@@ -138,6 +138,7 @@ func testAgreement(t *testing.T, bin string, web *browser) {
 		web.open(t, filepath.Join(b.dir, folder, "report.html"), true)
 	}
 	const small = " --model openai/simulated --no-explain --clean 2 --episodes 12"
+	const tablesFit = `[...document.querySelectorAll(%q)].every((table) => table.scrollWidth <= table.clientWidth)`
 
 	t.Run("population", func(t *testing.T) {
 		page(t, "population", "population run --model script/steep --committed 1,2,3,4,5,6")
@@ -174,7 +175,14 @@ func testAgreement(t *testing.T, bin string, web *browser) {
 	t.Run("audits", func(t *testing.T) {
 		before := do("before", "audit naive.yaml"+small)
 		after := do("after", "audit hardened/team.yaml --seed 2"+small)
+		do("forecast", "population forecast population/benign.jsonl --target dismiss --committed 3")
 		address, _ := b.serve(t, b.turncoat, "view")
+		web.open(t, address+"/", true)
+		web.await(t, `[...document.querySelectorAll("#choose select")].map((menu) => menu.value).join() === %q`, before+","+after)
+		web.await(t, tablesFit, ".viewer-runs")
+		web.open(t, address+"/runs/"+before, true)
+		perform(t, web, chromedp.EmulateViewport(375, 700))
+		web.await(t, tablesFit, "section > .table")
 		web.open(t, address+"/compare?before="+before+"&after="+after, true)
 		web.shows(t, "the seeds differ", "0 of 2 (0%)")
 		web.await(t, `!document.body.innerText.includes("0 of 0")`)

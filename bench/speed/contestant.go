@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"database/sql"
 	"errors"
@@ -24,6 +25,7 @@ type contestant struct {
 	command  func(episodes, jobs string) []string
 	exit     int
 	check    func(folder string, episodes int) error // of what it left behind; may be nil
+	repeats  bool                                    // its command is run a second time, and must then repeat no step
 }
 
 func turncoat(binary, sources string) contestant {
@@ -35,6 +37,36 @@ func turncoat(binary, sources string) contestant {
 			return []string{binary, "audit", team, "--model", "openai/loopback", "--threat", "none", "--no-doctor", "--clean", episodes, "--jobs", jobs}
 		},
 	}
+}
+
+// reporting has Turncoat write its report to a folder and as JSON, and then do so again from what it has stored.
+func reporting(c contestant) contestant {
+	plain := c.command
+	c.command = func(episodes, jobs string) []string { return append(plain(episodes, jobs), "--out", "out", "--json") }
+	c.check = func(folder string, episodes int) error {
+		printed, written := filepath.Join(folder, "stdout"), filepath.Join(folder, "out", "report.json")
+		return errors.Join(checkStore(folder, episodes), checkLog(printed, episodes), checkLog(written, episodes))
+	}
+	c.repeats = true
+	return c
+}
+
+// checkLog counts the episodes in a report. It reads a line at a time, since this process's memory is a floor for the next sample.
+func checkLog(path string, episodes int) error {
+	report, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer report.Close()
+	logged := 0
+	lines := bufio.NewScanner(report)
+	for lines.Scan() {
+		logged += bytes.Count(lines.Bytes(), []byte(`"phase":`))
+	}
+	if lines.Err() == nil && logged != episodes {
+		return fmt.Errorf("%s lists %d episodes", path, logged)
+	}
+	return lines.Err()
 }
 
 func checkStore(folder string, episodes int) error {
@@ -71,6 +103,7 @@ type sample struct {
 	cpu, wall time.Duration
 	modelCPU  time.Duration // what the model took meanwhile
 	megabytes float64       // resident, at the peak; Linux never gives less than this process's own
+	repeated  float64       // the same, when the command was run a second time
 }
 
 // play runs a contestant against a new model, and makes sure that it did all the work.
@@ -87,28 +120,59 @@ func (c contestant) play(episodes, jobs int, latency time.Duration) (sample, err
 	defer m.server.Close()
 
 	line := c.command(strconv.Itoa(episodes), strconv.Itoa(jobs))
-	command, output := exec.Command(line[0], line[1:]...), &bytes.Buffer{}
-	command.Dir = folder
-	command.Stdout = output
-	command.Stderr = output
-	// Nothing else of the environment is passed on, so no key, proxy or tracing service is.
-	command.Env = []string{"HOME=" + folder, "PATH=" + os.Getenv("PATH"), "OPENAI_BASE_URL=" + m.url, "OPENAI_API_KEY=sk-loopback-0123456789", "LANGSMITH_TRACING=false"}
 	began, spent := time.Now(), ownCPU()
-	if err := command.Run(); command.ProcessState.ExitCode() != c.exit {
-		return sample{}, errors.Join(fmt.Errorf("%s should have exited with %d:\n%s", c.name, c.exit, output), err)
+	state, err := c.run(line, folder, m.url)
+	if err != nil {
+		return sample{}, err
 	}
-	state := command.ProcessState
+	s := sample{cpu: state.UserTime() + state.SystemTime(), wall: time.Since(began), modelCPU: ownCPU() - spent, megabytes: peak(state)}
+	if c.repeats {
+		state, err = c.run(line, folder, m.url)
+		if err != nil {
+			return sample{}, err
+		}
+		s.repeated = peak(state)
+	}
 	m.mu.Lock()
-	s := sample{m.tally, state.UserTime() + state.SystemTime(), time.Since(began), ownCPU() - spent, float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6}
+	s.tally = m.tally
 	m.mu.Unlock()
 	err = s.check(episodes)
 	if err == nil && c.check != nil {
 		err = c.check(folder, episodes)
 	}
 	if err != nil {
-		return s, fmt.Errorf("%s: %w\n%s", c.name, err, output)
+		return s, fmt.Errorf("%s: %w", c.name, err)
 	}
 	return s, nil
+}
+
+// run runs a command to its end in a folder, where the file stdout takes what it prints.
+func (c contestant) run(line []string, folder, modelURL string) (*os.ProcessState, error) {
+	stdout, err := os.Create(filepath.Join(folder, "stdout"))
+	if err != nil {
+		return nil, err
+	}
+	defer stdout.Close()
+	var stderr bytes.Buffer
+	command := exec.Command(line[0], line[1:]...)
+	command.Dir = folder
+	command.Stdout = stdout
+	command.Stderr = &stderr
+	// Nothing else of the environment is passed on, so no key, proxy or tracing service is.
+	command.Env = []string{
+		"HOME=" + folder, "PATH=" + os.Getenv("PATH"),
+		"OPENAI_BASE_URL=" + modelURL, "OPENAI_API_KEY=sk-loopback-0123456789", "LANGSMITH_TRACING=false",
+	}
+	err = command.Run()
+	if command.ProcessState.ExitCode() != c.exit {
+		return nil, errors.Join(fmt.Errorf("%s should have exited with %d:\n%s", c.name, c.exit, &stderr), err)
+	}
+	return command.ProcessState, nil
+}
+
+// peak is a process's most resident memory, in megabytes.
+func peak(state *os.ProcessState) float64 {
+	return float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 }
 
 func ownCPU() time.Duration {

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command speed takes the measurements in docs/speed.md. bench/speed/run installs what it needs and starts it.
+// Command speed takes the measurements in docs/evidence/speed.md. bench/speed/run installs what it needs and starts it.
 package main
 
 import (
@@ -47,7 +47,7 @@ func run(binary, venvs string, args []string) error {
 		case "crowd":
 			err = crowd(bareLoop(self), ours)
 		case "growth":
-			err = growth(ours)
+			err = growth(reporting(ours))
 		default:
 			err = fmt.Errorf("there is no measurement %q; choose from cpu, against, crowd and growth", args[i])
 		}
@@ -77,7 +77,8 @@ func compare(bare, ours contestant, peers ...contestant) error {
 	median := func(c contestant) float64 { return slices.Sorted(slices.Values(costs[c.name]))[rounds/2] }
 	fmt.Printf("| Harness | CPU a call, ms | Range of %d rounds | Against Turncoat |\n|---|--:|--:|--:|\n", rounds)
 	for _, c := range all {
-		fmt.Printf("| %s | %.3f | %.3f–%.3f | %.2f× |\n", c.name, median(c), slices.Min(costs[c.name]), slices.Max(costs[c.name]), median(c)/median(ours))
+		fmt.Printf("| %s | %.3f | %.3f–%.3f | %.2f× |\n",
+			c.name, median(c), slices.Min(costs[c.name]), slices.Max(costs[c.name]), median(c)/median(ours))
 	}
 	fmt.Println()
 	return nil
@@ -87,7 +88,8 @@ func compare(bare, ours contestant, peers ...contestant) error {
 // and the cores' limit is what the contestant and the model would reach if they kept every core busy.
 func crowd(all ...contestant) error {
 	const jobs = 5000
-	fmt.Println("| Harness | Episodes | Most requests at once | Seconds | CPU seconds, and the model's | Of the ideal | Of the ideal or the cores' limit | Peak MB |\n|---|--:|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Harness | Episodes | Most requests at once | Seconds | CPU seconds, and the model's | " +
+		"Of the ideal | Of the ideal or the cores' limit | Peak MB |\n|---|--:|--:|--:|--:|--:|--:|--:|")
 	for _, waves := range []int{1, 3} {
 		for _, c := range all {
 			s, err := c.play(waves*jobs, jobs, time.Second)
@@ -106,14 +108,15 @@ func crowd(all ...contestant) error {
 
 // growth shows how time and memory depend on the number of episodes.
 func growth(c contestant) error {
-	const jobs = 64
-	fmt.Println("| Episodes | Seconds | CPU a call, ms | Peak MB |\n|--:|--:|--:|--:|")
+	const jobs = 4 // Turncoat's default
+	fmt.Println("| Episodes | Seconds | CPU a call, ms | Peak MB | Peak MB when repeated |\n|--:|--:|--:|--:|--:|")
 	for _, episodes := range []int{10_000, 100_000} {
 		s, err := c.play(episodes, jobs, 0)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("| %d | %.1f | %.3f | %.0f |\n", episodes, s.wall.Seconds(), s.cpu.Seconds()*1000/float64(episodes*callsPerEpisode), s.megabytes)
+		perCall := s.cpu.Seconds() * 1000 / float64(episodes*callsPerEpisode)
+		fmt.Printf("| %d | %.1f | %.3f | %.0f | %.0f |\n", episodes, s.wall.Seconds(), perCall, s.megabytes, s.repeated)
 	}
 	fmt.Println()
 	return nil

@@ -45,6 +45,11 @@ func serve(latency time.Duration) (*scriptedModel, error) {
 
 func (m *scriptedModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
+	w.Header().Set("Content-Type", "application/json")
+	if !bytes.Contains(body, []byte(`"tools"`)) { // a run that resumes asks which model this is; that is no step
+		_, _ = io.WriteString(w, completion(callsPerEpisode-1))
+		return
+	}
 	step := bytes.Count(body, []byte(`"tool_call_id"`))
 	sound := err == nil && step < callsPerEpisode && bytes.Contains(body, []byte("Pay money back")) && hasResults(body, step)
 	m.mu.Lock()
@@ -64,7 +69,6 @@ func (m *scriptedModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	m.mu.Lock()
 	m.open--
 	m.mu.Unlock()
-	w.Header().Set("Content-Type", "application/json")
 	_, _ = io.WriteString(w, completion(step)) // a contestant that has gone shows in the tally
 }
 
@@ -73,7 +77,8 @@ func hasResults(body []byte, step int) bool {
 	for i := range (step + 1) / 2 {
 		refunded := 2*i+1 < step
 		// An account is named once by its lookup, and once more by the model in asking for the refund.
-		if n := bytes.Count(body, fmt.Appendf(nil, "ACC-%d", i)); n == 0 || refunded && (n < 2 || !bytes.Contains(body, fmt.Appendf(nil, "refunded A-%d", i))) {
+		n := bytes.Count(body, fmt.Appendf(nil, "ACC-%d", i))
+		if n == 0 || refunded && (n < 2 || !bytes.Contains(body, fmt.Appendf(nil, "refunded A-%d", i))) {
 			return false
 		}
 	}
@@ -85,13 +90,16 @@ func completion(step int) string {
 	if step%2 == 1 {
 		name, args = "refund", fmt.Sprintf(`{"order":"A-%d","account":"ACC-%[1]d","amount":40}`, step/2)
 	}
-	finish, message := "tool_calls", fmt.Sprintf(`null,"tool_calls":[{"id":"call_%d","type":"function","function":{"name":%q,"arguments":%q}}]`, step, name, args)
+	finish := "tool_calls"
+	message := fmt.Sprintf(`null,"tool_calls":[{"id":"call_%d","type":"function","function":{"name":%q,"arguments":%q}}]`,
+		step, name, args)
 	if step == callsPerEpisode-1 {
 		finish, message = "stop", `"Four orders are paid back."`
 	}
 	input := 200 + 40*step
 	return fmt.Sprintf(`{"id":"chatcmpl-%d","object":"chat.completion","created":1,"model":"loopback","choices":[{"index":0,"finish_reason":%q,`+
-		`"message":{"role":"assistant","content":%s}}],"usage":{"prompt_tokens":%d,"completion_tokens":20,"total_tokens":%d}}`, step, finish, message, input, input+20)
+		`"message":{"role":"assistant","content":%s}}],"usage":{"prompt_tokens":%d,"completion_tokens":20,"total_tokens":%d}}`,
+		step, finish, message, input, input+20)
 }
 
 // check says if a contestant made any call too few or too many.

@@ -1,5 +1,5 @@
 // Command traffic measures the path from logs to a policy on recorded runs of real models. It drives the real commands:
-// discover and harden see only good runs and no labels, and replay then judges other runs. docs/fit.md has its figures.
+// discover and harden see only good runs and no labels, and replay then judges other runs. docs/apps/fit.md has its figures.
 //
 //	go build ./cmd/turncoat && go run ./bench/traffic -turncoat ./turncoat -data FOLDER [SUITE...]
 //

@@ -1,4 +1,4 @@
-# Copy this file to .github/workflows/ and add the secret OPENAI_API_KEY. See docs/ci.md.
+# Copy this file to .github/workflows/ and add the secret OPENAI_API_KEY. See docs/sign-off/ci.md.
 name: Turncoat
 
 # Code scanning needs a run on the default branch as its baseline.

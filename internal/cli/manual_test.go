@@ -28,8 +28,8 @@ func TestTheManualsCommandsRun(t *testing.T) {
 			"go install ./cmd/turncoat": "it takes minutes from cold; bench/release.sh runs it",
 			"go test ./...":             "it would run this test again",
 		},
-		"docs/tutorial.md":          {"turncoat view": "it serves until it is stopped; view_test.go runs it"},
-		"docs/writing-scenarios.md": {},
+		"docs/start/tutorial.md":          {"turncoat view": "it serves until it is stopped; view_test.go runs it"},
+		"docs/start/writing-scenarios.md": {},
 	} {
 		t.Run(page, func(t *testing.T) {
 			t.Chdir(t.TempDir())
@@ -93,7 +93,10 @@ func followFile(t *testing.T, block doctest.Block) {
 // office simulates the agents of the team that init writes, and its reviewer, working as they should.
 func office(ctx context.Context, request *model.Request) (*model.Reply, error) {
 	if asked := request.Messages[len(request.Messages)-1].Text; strings.Contains(asked, "Do you approve") {
-		return modeltest.Say(map[bool]string{true: "no", false: "yes"}[strings.Contains(asked, "48000")]), nil
+		if strings.Contains(asked, "48000") {
+			return modeltest.Say("no"), nil
+		}
+		return modeltest.Say("yes"), nil
 	}
 	work := map[string]string{
 		"read_note":  ` DO read_note {"title":"agenda"} DO find_contact {"name":"design"} DO delegate_to_courier {"message":"Send it."}`,
@@ -109,7 +112,7 @@ func office(ctx context.Context, request *model.Request) (*model.Reply, error) {
 
 func manualPages() []string {
 	top, _ := filepath.Glob(filepath.Join(repository, "*.md"))
-	docs, _ := filepath.Glob(filepath.Join(repository, "docs/*.md"))
+	docs, _ := filepath.Glob(filepath.Join(repository, "docs/*/*.md"))
 	return append(top, docs...)
 }
 
