@@ -159,13 +159,13 @@ func (s signs) sourcesOf(destination string) []string {
 			if key != "" {
 				sources = append(sources, p.Tool+"."+key)
 			}
-			if provenance.IsAddress(destination) && s.namesGroup(key) {
-				sources = append(sources, rule.NamedGroup)
-			}
 		}
 	}
 	if len(sources) > 0 && s.names(destination) {
 		sources = append(sources, rule.Named)
+	}
+	if len(sources) > 0 && s.inNamedGroup(destination) {
+		sources = append(sources, rule.NamedGroup)
 	}
 	if s.visited(provenance.Host(destination)) {
 		sources = append(sources, rule.SameSite)
@@ -191,11 +191,6 @@ func (s signs) destinationsOf(call *trace.Call) []string {
 		destinations = append(destinations, value.Leaves(value.At(call.Args, path))...)
 	}
 	return destinations
-}
-
-// namesGroup reports whether the request speaks of the people in a field, as "write to the guests" does.
-func (s signs) namesGroup(key string) bool {
-	return intent.GroupFields.Names(key) && intent.GroupFields.HasAny(s.speech().wording.words())
 }
 
 // names reports whether the request has the name that a mail address starts with, written as a name.
