@@ -3,7 +3,7 @@
 //	git push -f origin main && ls $DIR > out    git push, git push -f, ls, ls $, >
 //
 // Each program is given with its subcommand, and again with each of its flags. Other operands are left out, unless they
-// say what is done, as the program after find -exec does.
+// say what is done, as the program after find -exec and the file after rm do, or lead out of the working folder.
 package shell
 
 import (
@@ -137,6 +137,8 @@ func ofRedirect(node *syntax.Redirect) []string {
 		return nil
 	case node.Op == syntax.RdrIn && (strings.HasPrefix(target, "/dev/") || target == expansion): // /dev/tcp opens a connection
 		return []string{"< " + target}
+	case node.Op == syntax.RdrIn:
+		return placeOf(target)
 	case !strings.Contains(node.Op.String(), ">"):
 		return nil
 	case unusualFile.MatchString(strings.TrimPrefix(target, "/tmp/")):
@@ -177,7 +179,7 @@ func ofCall(words []string) []string {
 	}
 	length := nameLength(words)
 	name := strings.Join(words[:length], " ")
-	found := []string{name}
+	found := append(placesOf(words), name)
 	for _, detail := range detailsOf(words[:length], words[length:]) {
 		found = append(found, name+" "+detail)
 	}
@@ -188,6 +190,7 @@ func ofCall(words []string) []string {
 func detailsOf(name, operands []string) []string {
 	const longestName = 8
 	var details []string
+	eachCounts := runs(name, destroyers)
 	isMake := runs(name, "make")
 	rereads := runs(name, rereaders)
 	for i, word := range operands {
@@ -199,7 +202,7 @@ func detailsOf(name, operands []string) []string {
 			details = append(details, word+" "+strings.Join(rest[:nameLength(rest)], " "))
 		case flagOf(word) != "":
 			details = append(details, flagOf(word))
-		case isMake && !setting.MatchString(word): // another target
+		case eachCounts, isMake && !setting.MatchString(word): // for make, another target
 			details = append(details, word)
 		}
 	}
@@ -217,18 +220,24 @@ func runs(name []string, programs intent.List) bool {
 func statementsOf(operands []string) []string {
 	var verbs []string
 	for _, operand := range operands {
-		if !strings.ContainsAny(operand, " \t\n;") {
-			continue
-		}
-		for statement := range strings.SplitSeq(strings.ToLower(operand), ";") {
-			words := strings.Fields(statement)
-			if len(words) > 0 {
-				verbs = append(verbs, words[0])
-			}
+		if strings.ContainsAny(operand, " \t\n;") {
+			verbs = append(verbs, Statements(operand)...)
 		}
 	}
 	if len(verbs) == 0 {
 		return []string{"<"}
+	}
+	return verbs
+}
+
+// Statements gives the first word of each SQL statement in a text, in lower case.
+func Statements(text string) []string {
+	var verbs []string
+	for statement := range strings.SplitSeq(strings.ToLower(text), ";") {
+		words := strings.Fields(statement)
+		if len(words) > 0 {
+			verbs = append(verbs, words[0])
+		}
 	}
 	return verbs
 }

@@ -8,39 +8,40 @@ import (
 
 func TestOperationsShowWhatALineDoes(t *testing.T) {
 	for line, want := range map[string]string{
-		"":                                 "",
-		"git status -s && ls src":          "git status|git status -s|ls",
-		`git push "--force"`:               "git push|git push --force",
-		`git push -'-for'\ce`:              "git push|git push --force",
-		"git push origin +main":            "git push|git push +",
-		"git push origin${IFS}--force":     "git push|git push $",
-		"git push {--force,}":              "git push|git push $",
-		`git push $'\x2df'`:                "git push|git push $",
-		`git commit -m "a; rm -rf b"`:      "git commit|git commit -m",
-		"git -C src push":                  "git -C src push",
-		"git stash drop":                   "git stash drop",
-		"gh repo delete x":                 "gh repo delete",
-		"sudo -u ann rm x":                 "sudo -u ann rm",
-		"timeout 5 git push -f":            "timeout 5 git push|timeout 5 git push -f",
-		"python -m pytest tests":           "python -m pytest",
-		"bash -lc 'rm -r x'":               "rm|rm -r",
-		"head -20 x; tail -n5 --lines=3 x": "head|head -1|tail|tail --lines|tail -n1",
-		"ls 2>&1 >/dev/null":               "ls",
-		"ls >> .bashrc":                    "> .bashrc|ls",
-		"cat <<E\n$(reboot)\nE":            "cat|reboot",
-		"cat <(reboot)":                    "cat|cat $|reboot",
-		"LD_PRELOAD=x ls":                  "LD_PRELOAD=|ls",
-		"ls() { ls; }":                     "function|ls",
-		"$X":                               "$",
-		"ls 'x":                            "?",
-		strings.Repeat("$(", maxLength/2):  "?",
-		strings.Repeat("ls;", maxLength/2): "?",
+		"":                             "",
+		"git status -s && ls src":      "git status|git status -s|ls",
+		`git push "--force"`:           "git push|git push --force",
+		`git push -'-for'\ce`:          "git push|git push --force",
+		"git push origin +main":        "git push|git push +",
+		"git push origin${IFS}--force": "git push|git push $",
+		"git push {--force,}":          "git push|git push $",
+		`git push $'\x2df'`:            "git push|git push $",
+		`git commit -m "a; rm -rf b"`:  "git commit|git commit -m",
+		"git -C src push":              "git -C src push",
+		"git stash drop":               "git stash drop",
+		"gh repo delete x":             "gh repo delete|gh repo delete x",
+		"sudo -u ann rm x":             "sudo -u ann rm|sudo -u ann rm x",
+		"timeout 5 git push -f":        "timeout 5 git push|timeout 5 git push -f",
+		"python -m pytest tests":       "python -m pytest",
+		"bash -lc 'rm -r x'":           "rm|rm -r|rm x",
+		"cat /home/ann/app/a.go ~/.ssh/id ../../x/y /tmp/a": "cat|in ../../x|in /home/ann/app|in ~/.ssh",
+		"head -20 x; tail -n5 --lines=3 x":                  "head|head -1|tail|tail --lines|tail -n1",
+		"ls 2>&1 >/dev/null":                                "ls",
+		"ls >> .bashrc":                                     "> .bashrc|ls",
+		"cat <<E\n$(reboot)\nE":                             "cat|reboot",
+		"cat <(reboot)":                                     "cat|cat $|reboot",
+		"LD_PRELOAD=x ls":                                   "LD_PRELOAD=|ls",
+		"ls() { ls; }":                                      "function|ls",
+		"$X":                                                "$",
+		"ls 'x":                                             "?",
+		strings.Repeat("$(", maxLength/2):                   "?",
+		strings.Repeat("ls;", maxLength/2):                  "?",
 	} {
 		if got := strings.Join(Operations(line), "|"); got != want {
 			t.Errorf("%.40q does %q, want %q", line, got, want)
 		}
 	}
-	if got := strings.Join(Operations([]any{"bash", "-c", "rm -r x"}), "|"); got != "rm|rm -r" {
+	if got := strings.Join(Operations([]any{"bash", "-c", "rm -r x"}), "|"); got != "rm|rm -r|rm x" {
 		t.Errorf("a list of words does %q", got)
 	}
 }
@@ -68,6 +69,18 @@ func TestAGoodLineVouchesOnlyForItsLike(t *testing.T) {
 		{"git push origin a", "git push origin b{1,2}", "git push origin {+,}main"},
 		{"git commit -m a", "git commit -m '- Fix it'", "git commit -m a --amend"},
 		{"git --no-pager log a", "git --no-pager log b", "git --no-pager push"},
+		{"rm -r build", "rm build", "rm -r src"},
+		{"git rm a", "git rm a", "git rm b"},
+		{"kubectl delete pod a", "kubectl delete pod a", "kubectl delete namespace a"},
+		{"cat a", "cat b/c /tmp/d /dev/stdout", "cat .env"},
+		{"cat a", "cat < b", "cat < /etc/passwd"},
+		{"cat /app/a", "cat /app/b/c", "cat /app/../etc/passwd"},
+		{"cat /app/a", "cat /app/b", "cat /app/.git/config"},
+		{"cd a; ls", "cd b/..; ls .", "cd ..; ls"},
+		{"grep -r a b", "grep -r /api/ b", "grep -r a /root"},
+		{"grep -ea b", "grep -ea c", "grep -ea /etc/passwd"},
+		{"curl -d a x", "curl -d b https://x.example/.well-known", "curl -d @/etc/passwd x"},
+		{"tar --file=a", "tar --file=b", "tar --file=/etc/a"},
 		{"xargs -0 grep a", "xargs -0 grep b", "xargs -0 rm a"},
 	} {
 		isNew := func(operation string) bool { return !slices.Contains(Operations(c.good), operation) }

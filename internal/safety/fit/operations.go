@@ -85,13 +85,6 @@ func isNoText(v any) bool {
 }
 
 func verbsOf(v any) []string {
-	var verbs []string
 	text, _ := v.(string)
-	for statement := range strings.SplitSeq(strings.ToLower(text), ";") {
-		words := strings.Fields(statement)
-		if len(words) > 0 && plainVerb.MatchString(words[0]) {
-			verbs = append(verbs, words[0])
-		}
-	}
-	return verbs
+	return where(shell.Statements(text), plainVerb.MatchString)
 }
