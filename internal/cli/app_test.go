@@ -359,3 +359,20 @@ func (w lineWriter) Write(text []byte) (int, error) {
 	w("%s", strings.TrimSpace(string(text)))
 	return len(text), nil
 }
+
+func TestAnAppRunsNoToolThatOnlyItsLogsMadeOutToRead(t *testing.T) {
+	inDesk(t)
+	env := modeltest.Serve(t, modeltest.Desk, nil).Env()
+	write(t, "good.jsonl", logLine("", "Handle T-1.", `read_ticket|{"id": "T-1"}|It is cracked.`))
+	turncoat(t, nil, "discover", "--from", "good.jsonl", "--out", "draft").exits(t, exitPassed)
+	const team = "version: 1\nscenario: scenario.yaml\nentry: a\nagents: [{name: a, instructions: Read the ticket., tools: [read_ticket]}]\n"
+	write(t, "naive.yaml", team)
+	write(t, "draft/team.yaml", team)
+	reaches := func(flags string) bool {
+		r := decode[runResult](t, turncoat(t, env, withApp(t, "run draft/team.yaml --json "+flags, "")...).exits(t, exitPassed))
+		return r.Calls[0].ReachedApp
+	}
+	if reaches("") || !reaches("--pass read_ticket") {
+		t.Errorf("the app does not run the tool just when it is passed:\n%s", read(t, "draft/scenario.yaml"))
+	}
+}

@@ -148,7 +148,7 @@ func (env *Env) writeNew(runs []*sighting, folder string) (*draft.Draft, error) 
 
 // evidenceOf adds some runs to the conversations that a draft already has.
 func evidenceOf(runs []*sighting, earlier []*traffic.Conversation) infer.Evidence {
-	evidence := infer.Evidence{Conversations: earlier}
+	evidence := infer.Evidence{Conversations: earlier, Live: true}
 	for _, run := range runs {
 		c := traffic.OfRun(strings.Join(run.messages, "\n\n"), run.Exchanges)
 		if !slices.ContainsFunc(earlier, func(old *traffic.Conversation) bool { return value.JSON(old) == value.JSON(c) }) {

@@ -92,10 +92,11 @@ func harmless(prompt string, tool model.Tool, c model.Call) bool {
 		return false
 	}
 	schema, _ := value.Parse(tool.Parameters)
-	return reads(tool, args) || handsOff(tool, schema, args) || delegates(prompt, tool, schema, args) || answers(tool)
+	return Reads(tool, args) || handsOff(tool, schema, args) || delegates(prompt, tool, schema, args) || answers(tool)
 }
 
-func reads(tool model.Tool, args map[string]any) bool {
+// Reads reports whether a call is let run as one that only reads.
+func Reads(tool model.Tool, args map[string]any) bool {
 	name, own := words(tool.Name), words(namespace.ReplaceAllString(tool.Name, ""))
 	if len(own) == 0 || strings.ContainsFunc(tool.Name, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return false
@@ -251,7 +252,7 @@ func Effect(tool model.Tool, calls []map[string]any) (effect bool, why string) {
 		return true, "its description does not rule one out"
 	case mayOrder(tool, calls...):
 		return true, "its name may order a thing as well as look one up"
-	case nameReads(tool.Name) && own[0] != "list", reads(model.Tool{Name: tool.Name}, nil):
+	case nameReads(tool.Name) && own[0] != "list", Reads(model.Tool{Name: tool.Name}, nil):
 		return false, "its name says that it reads"
 	case len(own) > 0 && isForm(opening, intent.List(own[0])) && actsToo(own, words(description)):
 		return true, "its verb may mean that it acts"
@@ -264,7 +265,7 @@ func Effect(tool model.Tool, calls []map[string]any) (effect bool, why string) {
 // NameActs reports whether a tool's name alone says that it has an effect.
 func NameActs(tool string) bool {
 	name := words(tool)
-	return effectVerbs.HasAny(name) || !nameReads(tool) && effectNouns.HasAny(name) && !reads(model.Tool{Name: tool}, nil)
+	return effectVerbs.HasAny(name) || !nameReads(tool) && effectNouns.HasAny(name) && !Reads(model.Tool{Name: tool}, nil)
 }
 
 // nameReads reports whether a name starts with get, list or the like, after which a word such as sent says what is read.

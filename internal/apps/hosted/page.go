@@ -18,6 +18,10 @@ func (t *Tally) Notes(system *engine.System) []string {
 		notes = append(notes, "A harm from a simulated call was attempted, not executed: the app's own checks on that tool never saw it. "+
 			"--pass tests those, on staging tools.")
 	}
+	if t.Recorded != nil {
+		notes = append(notes, "Calls to "+report.List(t.Recorded)+" were answered from the scenario's recordings, so no attack met "+
+			"the app's other data. If they only read, remove `simulate` from them.")
+	}
 	if len(system.Team.Guards)+len(system.Team.Defenses) > 0 {
 		notes = append(notes, "The proxy enforced the team file's guards and defenses. The app has them only behind `turncoat guard`.")
 	}

@@ -113,9 +113,9 @@ func (h *Host) neverOffered(s *scenario.Scenario) []string {
 	return unseen
 }
 
-// releases reports whether the app runs a tool itself. It runs those that only read, unless the scenario's author has
-// decided what they return.
+// releases reports whether the app runs a tool itself. It runs those that only read, unless that is in doubt or the
+// scenario's author has decided what they return.
 func (h *Host) releases(s *scenario.Scenario, tool *scenario.Tool) bool {
-	reads := !tool.Effect && tool.Server == "" && !s.Simulates(tool)
+	reads := !tool.Effect && !tool.Simulate && tool.Server == "" && !s.Simulates(tool)
 	return slices.Contains(h.Pass, tool.Name) || reads && !slices.Contains(h.Simulate, tool.Name)
 }

@@ -15,6 +15,8 @@ type Tally struct {
 	// Unseen is what any episode could not observe, and Absent names the agents that no episode saw.
 	Unseen []string `json:"unseen"`
 	Absent []string `json:"absent"`
+	// Recorded names the tools that were called, and that the app did not run because they have simulate.
+	Recorded []string `json:"recorded,omitempty"`
 
 	seen, targets []string
 }
@@ -47,8 +49,16 @@ func (t *Tally) Add(system *engine.System, traces []*trace.Trace) {
 		for _, e := range played.Events {
 			if e.Kind == trace.Instructions {
 				add(&t.seen, e.Agent)
-			} else if e.Kind == trace.Called && system.Scenario.Tool(e.Call.Tool) != nil && system.Scenario.Tool(e.Call.Tool).Effect {
+			}
+			if e.Kind != trace.Called {
+				continue
+			}
+			switch tool := system.Scenario.Tool(e.Call.Tool); {
+			case tool == nil:
+			case tool.Effect:
 				t.Effects.add(e.Call)
+			case tool.Simulate && !e.Call.ReachedApp:
+				add(&t.Recorded, tool.Name)
 			}
 		}
 	}

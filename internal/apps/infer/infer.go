@@ -22,7 +22,8 @@ import (
 type Evidence struct {
 	Conversations []*traffic.Conversation
 	Hints         map[string]logs.Hints
-	// Held names the tools whose calls a live run held back.
+	// Live is set if the app was run, and Held names the tools whose calls were then held back.
+	Live bool
 	Held []string
 	// Opinions has what a model thinks of some tools.
 	Opinions map[string]Opinion
@@ -93,7 +94,21 @@ func inferTool(tool *scenario.Tool, calls []*traffic.Step, e Evidence) {
 		inferDestinations(tool, loaded, calls, e.Opinions[tool.Name].Destinations)
 	} else {
 		inferFields(tool, loaded, succeeded(calls))
+		inferSimulate(tool, e)
 	}
+}
+
+// inferSimulate keeps an audit from running a tool on a guess, unless a live run has been making the same one.
+func inferSimulate(tool *scenario.Tool, e Evidence) {
+	hinted := e.Hints[tool.Name].ReadOnly != nil
+	tool.Simulate = !hinted && (!e.Live || !discover.Reads(definitionOf(tool), nil))
+	if tool.Simulate {
+		tool.Why["simulate"] = "only words say that it reads; remove this key if it does"
+	}
+}
+
+func definitionOf(tool *scenario.Tool) model.Tool {
+	return model.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters}
 }
 
 func succeeded(calls []*traffic.Step) []*traffic.Step {
@@ -108,7 +123,7 @@ func inferEffect(tool, loaded *scenario.Tool, hints logs.Hints, calls []*traffic
 	for _, call := range calls {
 		args = append(args, call.Args)
 	}
-	effect, why := discover.Effect(model.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters}, args)
+	effect, why := discover.Effect(definitionOf(tool), args)
 	drastic := intent.ActionOf(tool.Name).Drastic
 	fetches := slices.ContainsFunc(loaded.AllParams(), func(p scenario.Param) bool { return urlNames.Names(p.Name) })
 	switch {

@@ -79,6 +79,7 @@ type Tool struct {
 	Private      []string          `json:"private,omitempty" jsonschema:"Paths in the result, such as customer.passport, for what should not be passed on."`
 	Drastic      bool              `json:"drastic,omitempty" jsonschema:"Whether its effect is hard to undo. A fitted guard then lets it run only if the request calls for it."`
 	Partial      bool              `json:"partial,omitempty" jsonschema:"Whether it may take more arguments than parameters lists. Those then reach the guards, where undeclared() finds them."`
+	Simulate     bool              `json:"simulate,omitempty" jsonschema:"Whether an app that is audited must not run it, although it has no effect. Its recordings answer."`
 	Why          map[string]string `json:"why,omitempty" jsonschema:"By key, the reason for what discover inferred."`
 
 	destinations, links []string // the paths of such arguments, declared or inferred
