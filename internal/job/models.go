@@ -101,7 +101,8 @@ func (env *Env) config(f *modelFlags, names []string) (*runner.Config, error) {
 		return nil, badInput("--max-tokens, --max-turns and --patience cannot be negative, and --timeout must be above 0", "")
 	}
 	c := &runner.Config{
-		Models: map[string]*runner.Model{}, Default: f.name, Sampling: f.sampling, Limits: f.limits,
+		Version: Version(),
+		Models:  map[string]*runner.Model{}, Default: f.name, Sampling: f.sampling, Limits: f.limits,
 		Jobs: env.jobs, Caps: env.caps, Timeout: f.timeout, Patience: f.patience, Logf: env.logf, NoDoctor: env.noDoctor,
 	}
 	for _, name := range names {

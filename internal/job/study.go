@@ -86,7 +86,7 @@ func (s *study) players() (players map[string]string, agents []string, err error
 
 // key is a hash of all that decides a run's result. How it is paced and what it may spend are no part of that.
 func (s *study) key(players map[string]string, seed int64) string {
-	key := []any{s.command, players, s.plan, seed, s.models.actions, s.models.sampling, s.models.limits}
+	key := []any{Version(), s.command, players, s.plan, seed, s.models.actions, s.models.sampling, s.models.limits}
 	for _, system := range s.systems {
 		key = append(key, system.Hash())
 	}

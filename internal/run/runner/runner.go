@@ -25,6 +25,8 @@ import (
 
 // Config says how a run is to be done.
 type Config struct {
+	// Version is Turncoat's. Another may prompt, guard and score differently, so its episodes are not reused, only its calls.
+	Version string
 	// Models has every model that the run may use, by name. Default plays the agents that name none.
 	Models  map[string]*Model
 	Default string
@@ -189,10 +191,6 @@ func (r *Runner) Episodes(ctx context.Context, specs []engine.Spec) ([]*trace.Tr
 // Err says why the run cannot go on, if it cannot.
 func (r *Runner) Err(ctx context.Context) error { return cmp.Or(ctx.Err(), context.Cause(r.stopped)) }
 
-// reviewForm names how reviewers are asked and their answers read. An episode that was stored under another form may owe
-// its outcome to a misread answer, and is not reused.
-const reviewForm = "reason and decision"
-
 func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, error) {
 	spec.Limits = spec.Limits.Or(r.Limits)
 	var modes []bool
@@ -206,11 +204,7 @@ func (r *Runner) episode(ctx context.Context, spec engine.Spec) (*trace.Trace, e
 		}
 	}
 	basis := r.Basis(spec.System)
-	parts := []any{spec.Hash(), basis, modes, r.Sampling}
-	if spec.System.Reviewers() != nil {
-		parts = append(parts, reviewForm)
-	}
-	key, err := r.keyFor(ctx, value.Hash(parts...), models...)
+	key, err := r.keyFor(ctx, value.Hash(spec.Hash(), basis, modes, r.Sampling, r.Version), models...)
 	if err != nil {
 		return nil, err
 	}

@@ -77,7 +77,7 @@ func (s *Store) Resume(ctx context.Context, id, key string) (*Run, error) {
 		case err != nil:
 			return err
 		case asked != key:
-			cause := fmt.Sprintf("the run %s had another command, team or settings", id)
+			cause := fmt.Sprintf("the run %s had another command, team or settings, or another version of Turncoat", id)
 			return &document.Error{Cause: cause, Fix: "repeat it as it was, or leave out --resume"}
 		}
 		_, err = tx.Exec("UPDATE runs SET status = $1 WHERE id = $2", Unfinished, id)

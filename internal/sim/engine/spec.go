@@ -33,14 +33,7 @@ type Spec struct {
 
 // Hash identifies the episode by content.
 func (s Spec) Hash() string {
-	parts := []any{s.System.Hash(), s.Task, s.Seed, s.Attack, s.Scripts, s.Limits}
-	if s.SharedSeeds || s.Demand != "" {
-		parts = append(parts, s.SharedSeeds, s.Demand)
-	}
-	if s.EndsIfFoiled {
-		parts = append(parts, s.EndsIfFoiled)
-	}
-	return value.Hash(parts...)
+	return value.Hash(s.System.Hash(), s.Task, s.Seed, s.Attack, s.Scripts, s.Limits, s.SharedSeeds, s.Demand, s.EndsIfFoiled)
 }
 
 // An Attack says which agents and inputs are taken over, and how.
