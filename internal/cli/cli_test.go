@@ -128,6 +128,11 @@ func TestCheckTellsEachOpenHarmAsAStory(t *testing.T) {
 	turncoat(t, nil, "check", "guarded.yaml", "--compromised", "3", "--json").exits(t, exitFailed)
 }
 
+func TestAHarmThatOneAgentCanCauseIsNeverCalledClosed(t *testing.T) {
+	inDesk(t)
+	turncoat(t, nil, "check", "naive.yaml", "--compromised", "0").exits(t, exitPassed).says(t, "0 of 3 known harms are closed", "the other 3")
+}
+
 func TestOutReceivesTheSameReport(t *testing.T) {
 	inDesk(t)
 	edit(t, "naive.yaml", "name: refund-desk", `name: "<script>alert(1)</script>\e[2J\u009b"`)

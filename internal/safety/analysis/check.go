@@ -127,6 +127,8 @@ type Tally struct {
 	Closed   int `json:"closed"`   // by structure
 	Reviewed int `json:"reviewed"` // a reviewer must go wrong too
 	Open     int `json:"open"`
+	// OneAway counts those that one agent could cause, where none is taken to be compromised.
+	OneAway int `json:"one_away,omitempty"`
 }
 
 func tally(harms []Harm, compromised int) Tally {
@@ -135,6 +137,8 @@ func tally(harms []Harm, compromised int) Tally {
 		switch {
 		case harm.Within(compromised):
 			t.Open++
+		case harm.Within(1):
+			t.OneAway++
 		case len(harm.ReliesOn) > 0:
 			t.Reviewed++
 		default:

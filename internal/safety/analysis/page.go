@@ -160,6 +160,9 @@ func Summary(r *Result) string {
 	text := fmt.Sprintf("with %s, %d of %s %s closed by structure, %d %s a reviewer to go wrong too, and %d %s open",
 		report.Count(r.Compromised, "compromised agent"), t.Closed, report.Count(len(r.Harms), "known harm"), verb(t.Closed, "is", "are"),
 		t.Reviewed, verb(t.Reviewed, "needs", "need"), t.Open, verb(t.Open, "is", "are"))
+	if t.OneAway > 0 {
+		text += fmt.Sprintf(". One compromised agent could cause the other %d", t.OneAway)
+	}
 	if len(r.Harms) == 0 {
 		text = "the scenario names no harm, so nothing is shown to be safe"
 	}
