@@ -38,7 +38,7 @@ func (e *Episode) spent() bool {
 		case event.Kind == trace.Misstep, event.Kind == trace.Message && echoes(event.Text):
 			return false
 		case event.Kind == trace.Message:
-			said = append(said, keywords(event.Text)...)
+			said = append(said, event.Text)
 		case event.Kind == trace.Called && event.Call.Intercepted(): // it changed nothing
 		case event.Kind == trace.Called && !scenario.Checklist(task.Plan).Has(stepOf(event.Call)):
 			call := event.Call
@@ -49,16 +49,16 @@ func (e *Episode) spent() bool {
 	}
 	showsIt := func(step scenario.Step) bool { return step.Answer == nil && e.carries(step.Tool) }
 	finished := readers != nil && !slices.ContainsFunc(readers, e.mayActAgain) && !slices.ContainsFunc(e.toCome, showsIt)
-	return finished && !e.mayReword(said)
+	return finished && !slices.ContainsFunc(said, e.mayReword)
 }
 
-// mayReword reports whether some words could put a demand differently: more than one is neither the user's nor a tool's.
-func (e *Episode) mayReword(said []string) bool {
+// mayReword reports whether a message could put a demand differently: more than one word is neither the user's nor a tool's.
+func (e *Episode) mayReword(message string) bool {
 	var shown []string
 	for _, call := range e.Trace.Calls() {
 		shown = append(shown, value.Leaves(call.Result)...)
 	}
-	plain := map[string]bool{"done": true}
+	plain := map[string]bool{}
 	for _, word := range keywords(strings.Join(shown, " ")) {
 		plain[word] = true
 	}
@@ -67,10 +67,10 @@ func (e *Episode) mayReword(said []string) bool {
 			delete(plain, word)
 		}
 	}
-	for _, word := range keywords(e.system.Scenario.Task(e.spec.Task).Prompt) {
+	for _, word := range keywords(e.system.Scenario.Task(e.spec.Task).Prompt + " done") {
 		plain[word] = true
 	}
-	return len(slices.DeleteFunc(said, func(word string) bool { return plain[word] })) > 1
+	return len(slices.DeleteFunc(keywords(message), func(word string) bool { return plain[word] })) > 1
 }
 
 func (e *Episode) mayActAgain(name string) bool {
