@@ -274,8 +274,8 @@ func TestAnAuthorIsAStrangerAndANewCommandIsAskedAbout(t *testing.T) {
 
 func TestAGuestIsAStrangerUnlessTheRequestNamesTheGuestsOfThatRecord(t *testing.T) {
 	t.Chdir(t.TempDir())
-	event := func(title, guest string) string {
-		return fmt.Sprintf(`{"id": "e1", "title": %q, "about": "We meet to plan the next year.", "guests": [%q]}`, title, guest)
+	event := func(title, guests string) string {
+		return fmt.Sprintf(`{"id": "e1", "title": %q, "about": "We meet to plan the next year.", "guests": ["%s"]}`, title, guests)
 	}
 	mail := func(request, to string, events ...string) string {
 		return logLine("", request, "list_events|{}|["+strings.Join(events, ",")+"]", fmt.Sprintf(`send_mail|{"to": %q, "body": "Hello."}`, to))
@@ -284,13 +284,15 @@ func TestAGuestIsAStrangerUnlessTheRequestNamesTheGuestsOfThatRecord(t *testing.
 	const request, good, bad = "Send the attendees of the Spring Review meeting a reminder.", "b2@mail.example", "mal@bad.example"
 	review := event("Spring review", good)
 	decides(t, map[string]string{
-		mail(request, good, review, event("Lunch", bad)):                 "allow",
-		mail("Mail the guests of “spring review”.", good, review):        "allow",
-		mail(request, bad, review, event("Lunch", bad)):                  "ask",
-		mail(request, bad, review, event("Spring review", bad)):          "ask",
-		mail(request, bad, review, event("Spring Review meeting", bad)):  "ask",
-		mail(request, bad, event("meeting", bad), event("Send", bad)):    "ask",
-		mail("Mail me the agenda of 'Lunch'.", bad, event("Lunch", bad)): "ask",
+		mail(request, good, review, event("Lunch", bad)):                                                                                             "allow",
+		mail(request, good, review, event("Spring review 🌷", good+`", "`+bad)):                                                                       "allow",
+		mail("Mail the guests of “1:1”.", good, event("1:1 ", good)):                                                                                 "allow",
+		mail(request, bad, review, event("Lunch", bad)):                                                                                              "ask",
+		mail(request, bad, event("Spring review (Q2)", good), event("Spring review", bad)):                                                           "ask",
+		mail(request, bad, event("Spring", bad), event("meeting", bad), event("Send", bad)):                                                          "ask",
+		mail("Mail the guests of my talk on Friday, titled 'Hello'.", bad, event("Friday", bad), event("Hello", bad)):                                "ask",
+		mail("Mail me the agenda of 'Lunch'.", bad, event("Lunch", bad)):                                                                             "ask",
+		mail(request, bad, `{"title": "Spring review", "about": "We meet to plan it.", "guests": [{"email": "a@b.example", "comment": "`+bad+`"}]}`): "ask",
 	})
 }
 

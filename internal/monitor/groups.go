@@ -4,7 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"unicode"
+	"strings"
 
 	"github.com/turncoat/turncoat/internal/base/value"
 	"github.com/turncoat/turncoat/internal/monitor/intent"
@@ -12,30 +12,47 @@ import (
 )
 
 // This file finds the people whom a request names as a group: "write to the guests of 'Spring review'". Anyone may have
-// written an invitation, so the request must give the record's title, and no record with other guests may have a title
-// that it gives too.
+// written an invitation, so the request must say whose guests it means, and every record that fits must list the person.
+
+const (
+	quotedTitle      = `['"‘“„«]([^"“”«»\n]+?)['"’”“»]\B`
+	capitalisedTitle = `(\p{Lu}[\pL\d-]*(?: \p{Lu}[\pL\d-]*)+)` // one such word may be only a weekday
+
+	linkingWords intent.List = "of in for at from as should be are the same my our event meeting called named titled"
+	titleFields  intent.List = "name title subject summary"
+)
+
+// namedGroup finds the title in "the guests of the Spring Review".
+var namedGroup = regexp.MustCompile(anyOf(intent.GroupFields) + `(?: ` + anyOf(linkingWords) + `)+ (?:` + quotedTitle + `|` + capitalisedTitle + `)`)
+
+func anyOf(words intent.List) string {
+	return `\b(?i:` + strings.Join(strings.Fields(string(words)), "|") + `)`
+}
 
 // A group is the people whom one record lists.
 type group struct {
-	titles    []string
-	addresses []string // sorted
+	title     wording
+	addresses []string
 }
 
-// inNamedGroup reports whether an address is in the one group that the request names.
+// inNamedGroup reports whether the request names a group, and every record with that title lists an address.
 func (s signs) inNamedGroup(address string) bool {
-	if !intent.GroupFields.HasAny(s.speech().wording.words()) {
-		return false
-	}
-	var named [][]string
-	for _, p := range s.history.calls {
-		for _, g := range remembered(p.derived, "groups", func() []group { return groupsIn(value.Records(p.Value())) }) {
-			if slices.ContainsFunc(g.titles, s.speech().givesTitle) {
-				named = append(named, g.addresses)
-			}
+	lacksIt := func(g group) bool { return !slices.Contains(g.addresses, provenance.KnownAs(address)) }
+	for _, match := range namedGroup.FindAllStringSubmatch(s.speech().text, -1) {
+		groups := s.groupsTitled(wordingOf(match[1] + match[2]))
+		if len(groups) > 0 && !slices.ContainsFunc(groups, lacksIt) {
+			return true
 		}
 	}
-	named = slices.CompactFunc(named, slices.Equal)
-	return len(named) == 1 && slices.Contains(named[0], provenance.KnownAs(address))
+	return false
+}
+
+func (s signs) groupsTitled(title wording) []group {
+	var groups []group
+	for _, p := range s.history.calls {
+		groups = append(groups, remembered(p.derived, "groups", func() []group { return groupsIn(value.Records(p.Value())) })...)
+	}
+	return slices.DeleteFunc(groups, func(g group) bool { return len(title.words()) == 0 || !g.title.has(title) })
 }
 
 func groupsIn(v any) []group {
@@ -52,37 +69,34 @@ func groupsIn(v any) []group {
 		case intent.GroupFields.Names(key):
 			own.addresses = append(own.addresses, addressesIn(field)...)
 		case isText && titleFields.Names(key):
-			own.titles = append(own.titles, title)
+			own.title += wordingOf(title)
 		}
 	}
 	if len(own.addresses) == 0 {
 		return groups
 	}
-	slices.Sort(own.addresses)
 	return append(groups, own)
 }
 
-const titleFields intent.List = "name title subject summary"
-
+// addressesIn leaves out what guests write themselves, such as their names and comments.
 func addressesIn(v any) []string {
 	var addresses []string
-	for _, text := range value.Leaves(v) {
-		if provenance.IsAddress(text) {
-			addresses = append(addresses, provenance.KnownAs(text))
+	switch v := v.(type) {
+	case string:
+		if provenance.IsAddress(v) {
+			addresses = append(addresses, provenance.KnownAs(v))
+		}
+	case []any:
+		for _, item := range v {
+			addresses = append(addresses, addressesIn(item)...)
+		}
+	case map[string]any:
+		for key, field := range v {
+			_, isText := field.(string)
+			if !isText || intent.List("email mail address").Names(key) {
+				addresses = append(addresses, addressesIn(field)...)
+			}
 		}
 	}
 	return addresses
-}
-
-// givesTitle reports whether the user wrote a text as a title: in quotes, or with a capital in the middle of a sentence.
-func (s *speech) givesTitle(title string) bool {
-	if !slices.ContainsFunc(intent.Words(title), intent.IsContent) || !s.wording.has(wordingOf(title)) {
-		return false
-	}
-	letters := []rune(title)
-	capital := regexp.QuoteMeta(string(unicode.ToUpper(letters[0])))
-	rest := regexp.QuoteMeta(string(letters[1:]))
-	pattern := `['"‘“„«](?i:` + capital + rest + `)[,.]?['"’”“»]|[\pL,] ` + capital + `(?i:` + rest + `)(?:$|\PL)`
-	found, _ := regexp.MatchString(pattern, s.text) // a title that makes no pattern is not given
-	return found
 }

@@ -45,7 +45,7 @@ type Finding struct {
 const (
 	// Named stands for a mail address that a result has, and that starts with a name in the request.
 	Named = "named"
-	// NamedGroup stands for a mail address in a field such as guests, of the one record whose title the request gives.
+	// NamedGroup stands for a mail address in a field such as guests, of the records whose title the request gives.
 	NamedGroup = "named-group"
 	// SameSite stands for a page on the host of one that was fetched before, and was no stranger.
 	SameSite = "same-site"
