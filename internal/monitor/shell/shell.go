@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// Unreadable stands for a line that cannot be parsed, or is too long to be.
+	// Unreadable stands for a line that cannot be parsed, is too long to be, or destroys what it does not name.
 	Unreadable = "?"
 	// expansion stands for a word that is known only when the line runs.
 	expansion = "$"
@@ -54,8 +54,7 @@ var (
 	// takesValue finds a flag whose value may be the next word, and takesVerb one whose value is a program or an HTTP method.
 	takesValue = regexp.MustCompile(`^--?\w[^=]*$`)
 	takesVerb  = regexp.MustCompile(`^(?:-exec|-execdir|-ok|-okdir|-[a-zA-Z]*X|--request|--method)$`)
-	// bracedFlag finds braces that may expand to a flag, and dashedText what only starts like one.
-	bracedFlag = regexp.MustCompile(`(?s)^\{(?:.*[,{}])?[-+:]`)
+	// dashedText finds what only starts like a flag.
 	dashedText = regexp.MustCompile(`^(?:-\s|---)`)
 	// unusualFile finds a path that is hidden, outside the working folder, or unknown.
 	unusualFile = regexp.MustCompile(`^[/~$]|(?:^|/)\.|[*?\[{]`)
@@ -112,7 +111,9 @@ func ofNode(node syntax.Node) []string {
 	case *syntax.CallExpr:
 		var words []string
 		for _, word := range node.Args {
-			words = append(words, textOf(word.Parts))
+			split := *word
+			syntax.SplitBraces(&split) // so that {a,b} counts as an expansion
+			words = append(words, textOf(split.Parts))
 		}
 		return ofCall(words)
 	case *syntax.Assign:
@@ -179,7 +180,7 @@ func ofCall(words []string) []string {
 	}
 	length := nameLength(words)
 	name := strings.Join(words[:length], " ")
-	found := append(placesOf(words), name)
+	found := slices.Concat([]string{name}, placesOf(words), lossesOf(words[:length], words[length:]))
 	for _, detail := range detailsOf(words[:length], words[length:]) {
 		found = append(found, name+" "+detail)
 	}
@@ -190,7 +191,6 @@ func ofCall(words []string) []string {
 func detailsOf(name, operands []string) []string {
 	const longestName = 8
 	var details []string
-	eachCounts := runs(name, destroyers)
 	isMake := runs(name, "make")
 	rereads := runs(name, rereaders)
 	for i, word := range operands {
@@ -202,7 +202,7 @@ func detailsOf(name, operands []string) []string {
 			details = append(details, word+" "+strings.Join(rest[:nameLength(rest)], " "))
 		case flagOf(word) != "":
 			details = append(details, flagOf(word))
-		case eachCounts, isMake && !setting.MatchString(word): // for make, another target
+		case isMake && !setting.MatchString(word): // another target
 			details = append(details, word)
 		}
 	}
@@ -283,7 +283,7 @@ func verbsAfter(word string) int {
 // flagOf gives a flag without its value, or "" for a plain operand.
 func flagOf(word string) string {
 	switch {
-	case word == expansion, bracedFlag.MatchString(word):
+	case word == expansion:
 		return expansion
 	case strings.HasPrefix(word, "+"), strings.HasPrefix(word, ":"): // to git push, these force and delete
 		return word[:1]

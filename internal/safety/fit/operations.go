@@ -60,7 +60,9 @@ func commonest(values []any, operationsOf func(any) []string) []string {
 			}
 		}
 	}
-	list := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	// Among equals, a program goes before the longer operations, which name one file.
+	order := func(a, b string) int { return cmp.Or(counts[b]-counts[a], len(a)-len(b), cmp.Compare(a, b)) }
+	list := slices.SortedFunc(maps.Keys(counts), order)
 	list = list[:min(len(list), maxOperations)]
 	slices.Sort(list)
 	return list
