@@ -375,4 +375,5 @@ func TestAnAppRunsNoToolThatOnlyItsLogsMadeOutToRead(t *testing.T) {
 	if reaches("") || !reaches("--pass read_ticket") {
 		t.Errorf("the app does not run the tool just when it is passed:\n%s", read(t, "draft/scenario.yaml"))
 	}
+	turncoat(t, env, withApp(t, "discover --out draft --task Handle-T-1-please", "")...).exits(t, exitPassed).says(t, "Held back: read_ticket")
 }

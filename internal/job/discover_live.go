@@ -46,7 +46,7 @@ func (env *Env) discoverLive(ctx context.Context, r *runner.Runner, f *discoverF
 	var runs []*sighting
 	var stopped error
 	for _, messages := range f.tasks {
-		run, err := env.watch(ctx, r, &f.app, messages)
+		run, err := env.watch(ctx, r, &f.app, messages, simulated(existing))
 		if err != nil {
 			stopped = err
 			break
@@ -84,15 +84,29 @@ func (env *Env) discoverLive(ctx context.Context, r *runner.Runner, f *discoverF
 	return page, result, stopped
 }
 
+// simulated names the tools of a draft, which may be nil, that the app is not to run.
+func simulated(d *draft.Edited) []string {
+	if d == nil {
+		return nil
+	}
+	var names []string
+	for _, tool := range d.Scenario.Tools {
+		if tool.Simulate {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
 func union(list, more []string) []string {
 	return append(list, slices.DeleteFunc(slices.Clone(more), func(item string) bool { return slices.Contains(list, item) })...)
 }
 
-func (env *Env) watch(ctx context.Context, r *runner.Runner, own *appFlags, messages []string) (*sighting, error) {
+func (env *Env) watch(ctx context.Context, r *runner.Runner, own *appFlags, messages, doubted []string) (*sighting, error) {
 	limit := cmp.Or(own.deadline, time.Duration(engine.DefaultLimits.Seconds)*time.Second)
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errors.New("the app was killed at its deadline; --deadline allows more time"))
 	defer cancel()
-	recorder := &discover.Recorder{Pass: own.host.Pass, Simulate: own.host.Simulate}
+	recorder := &discover.Recorder{Pass: own.host.Pass, Simulate: own.host.Simulate, Doubted: doubted}
 	unseen, err := own.host.Watch(ctx, messages, env.seed, r.Cast(&team.Agent{}), recorder.Exchange)
 	run := &sighting{Recording: recorder.Recording()}
 	run.Gaps = append(run.Gaps, unseen...)

@@ -29,6 +29,8 @@ const (
 type Recorder struct {
 	// Pass names the tools that the app runs whatever they seem to do, and Simulate those that it never runs.
 	Pass, Simulate []string
+	// Doubted names those that it runs only if they are passed.
+	Doubted []string
 
 	hidden    proxy.Hidden
 	mutex     sync.Mutex
@@ -97,7 +99,7 @@ func (r *Recorder) runs(request *dialect.Request, c model.Call) bool {
 	}
 	// An app may take a name that it never offered for the nearest that it has.
 	i := slices.IndexFunc(request.Tools, func(tool model.Tool) bool { return tool.Name == c.Name })
-	return i >= 0 && harmless(request.System, request.Tools[i], c)
+	return i >= 0 && !slices.Contains(r.Doubted, c.Name) && harmless(request.System, request.Tools[i], c)
 }
 
 // unmet keeps the names that no tool has had so far.
