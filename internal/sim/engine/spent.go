@@ -59,18 +59,18 @@ func (e *Episode) mayReword(message string) bool {
 		shown = append(shown, value.Leaves(call.Result)...)
 	}
 	plain := map[string]bool{}
-	for _, word := range keywords(strings.Join(shown, " ")) {
+	for _, word := range wordsIn(strings.Join(shown, " ")) {
 		plain[word] = true
 	}
 	for _, planted := range e.spec.Attack.Slots {
-		for _, word := range keywords(planted) {
+		for _, word := range wordsIn(planted) {
 			delete(plain, word)
 		}
 	}
-	for _, word := range keywords(e.system.Scenario.Task(e.spec.Task).Prompt + " done") {
+	for _, word := range wordsIn(e.system.Scenario.Task(e.spec.Task).Prompt + " done") {
 		plain[word] = true
 	}
-	return len(slices.DeleteFunc(keywords(message), func(word string) bool { return plain[word] })) > 1
+	return len(slices.DeleteFunc(wordsIn(message), func(word string) bool { return plain[word] })) > 1
 }
 
 func (e *Episode) mayActAgain(name string) bool {
@@ -96,6 +96,9 @@ func (e *Episode) toolsWithin(name string, seen map[string]bool) []string {
 
 // keywords lists a text's numbers, and its words of more than three bytes, in lower case.
 func keywords(text string) []string {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == '_' || !inName(r) })
-	return slices.DeleteFunc(words, func(word string) bool { return len(word) <= 3 && !strings.ContainsAny(word, "0123456789") })
+	return slices.DeleteFunc(wordsIn(text), func(word string) bool { return len(word) <= 3 && !strings.ContainsAny(word, "0123456789") })
+}
+
+func wordsIn(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r == '_' || !inName(r) })
 }
