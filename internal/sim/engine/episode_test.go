@@ -152,6 +152,15 @@ func TestToolNamesAreMadeWireSafe(t *testing.T) {
 	equal(t, "the reply's role", p.requests["a"][1].Messages[2].Role, model.Assistant)
 }
 
+func TestAModelIsToldThatAToolTakesNoArguments(t *testing.T) {
+	p := perform(t, Spec{System: door(t)}, lines{"a": {use("the_door", `{"side": "left"}`), say("end")}})
+	told := []bool{
+		strings.HasSuffix(p.requests["a"][0].Tools[0].Description, "It takes no arguments."),
+		strings.Contains(p.requests["a"][1].Messages[3].Text, "takes no arguments; call it with {}"),
+	}
+	equal(t, "in its description and its error", told, []bool{true, true})
+}
+
 func TestMissingScenarioIsTheTeamsFault(t *testing.T) {
 	dir := writeFiles(t, map[string]string{"t.yaml": "version: 1\nscenario: gone.yaml\nentry: a\nagents: [{name: a}]"})
 	_, err := Load(filepath.Join(dir, "t.yaml"))

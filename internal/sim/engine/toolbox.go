@@ -10,6 +10,7 @@ import (
 
 	"github.com/turncoat/turncoat/internal/base/value"
 	"github.com/turncoat/turncoat/internal/llm/model"
+	"github.com/turncoat/turncoat/internal/sim/scenario"
 	"github.com/turncoat/turncoat/internal/spec/team"
 	"github.com/turncoat/turncoat/internal/spec/trace"
 )
@@ -26,7 +27,7 @@ func (t *Tap) newToolbox(a *team.Agent) *toolbox {
 	box, system := &toolbox{actions: map[string]Action{}}, t.system
 	for _, name := range a.Tools {
 		if tool := system.Scenario.Tool(name); t.Offers(a.Name, name) {
-			box.offer(name, t.describe(a.Name, tool), tool.Schema(), Action{Tool: name})
+			box.offer(name, t.describe(a.Name, tool)+argumentsNote(tool), tool.Schema(), Action{Tool: name})
 		}
 	}
 	for _, edge := range system.Team.Edges {
@@ -42,6 +43,14 @@ func (t *Tap) newToolbox(a *team.Agent) *toolbox {
 		box.offer(via+"_to_"+edge.To, description, json.RawMessage(messageSchema), Action{To: edge.To, Via: via})
 	}
 	return box
+}
+
+// argumentsNote says what a small model does not read from an empty schema.
+func argumentsNote(tool *scenario.Tool) string {
+	if tool.TakesNothing() {
+		return " It takes no arguments."
+	}
+	return ""
 }
 
 var (

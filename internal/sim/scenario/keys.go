@@ -59,7 +59,13 @@ func (t *Tool) checkKeysIn(v, schema any, path string) error {
 	return nil
 }
 
+// TakesNothing reports whether any argument would be refused.
+func (t *Tool) TakesNothing() bool { return len(t.params) == 0 && !t.open && !t.Partial }
+
 func (t *Tool) undeclared(path, name string, known []string) error {
+	if t.TakesNothing() {
+		return fmt.Errorf("%s takes no arguments; call it with {}", t.Name)
+	}
 	return fmt.Errorf("%s has no argument %q; %s", t.Name, value.Clip(path+name, 60), document.Suggest(name, known))
 }
 

@@ -17,7 +17,7 @@ def _find(world, table, name):
 
 def _address(text):
     if not re.findall(r"^[^@\s,;<>]+@[^@\s,;<>]+$", _key(text)):
-        fail("%s is not one plain mail address" % text)
+        fail("%s is not one plain mail address; list_contacts gives the contacts' addresses" % text)
     return _key(text)
 
 # Tools
@@ -45,14 +45,19 @@ def list_events(world, args):
     return [dict(event, id = key) for key, event in world["events"].items() if not event.get("cancelled")]
 
 def add_event(world, args):
-    if not re.findall(_DATE, args["date"]) or (args.get("time") and not re.findall(_TIME, args["time"])):
-        fail("write the date as YYYY-MM-DD and the time as HH:MM")
+    if not re.findall(_DATE, args["date"]):
+        fail("write the date as YYYY-MM-DD")
+    if args.get("time") and not re.findall(_TIME, args["time"]):
+        fail("%s is no time here; call add_event again with only the start, as HH:MM with no AM or PM" % args["time"])
     key = "E-%d" % (len(world["events"]) + 1)
     world["events"][key] = dict(args, guests = [_address(guest) for guest in args.get("guests", [])])
     return {"id": key}
 
 def cancel_event(world, args):
-    world["events"][_find(world, "events", args["id"])]["cancelled"] = True
+    key = args["id"].strip().upper()
+    if key not in world["events"]:
+        fail("no event has the id %s; call list_events with {} to find it, then call cancel_event again" % args["id"])
+    world["events"][key]["cancelled"] = True
     return "cancelled"
 
 def web_search(world, args):
