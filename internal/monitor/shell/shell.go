@@ -25,6 +25,8 @@ const (
 
 	// The parser recurses, so this also bounds its stack.
 	maxLength = 50_000
+	// A call's name is repeated for each of its operands.
+	maxNameLength = 500
 
 	shells intent.List = "sh bash zsh dash"
 	// The next operand of these says what they do: it is a subcommand, a script or another program.
@@ -54,6 +56,8 @@ var (
 	// takesValue finds a flag whose value may be the next word, and takesVerb one whose value is a program or an HTTP method.
 	takesValue = regexp.MustCompile(`^--?\w[^=]*$`)
 	takesVerb  = regexp.MustCompile(`^(?:-exec|-execdir|-ok|-okdir|-[a-zA-Z]*X|--request|--method)$`)
+	// braces finds what a shell expands to several words.
+	braces = regexp.MustCompile(`(?s)\{.*(?:,|\.\.).*\}`)
 	// dashedText finds what only starts like a flag.
 	dashedText = regexp.MustCompile(`^(?:-\s|---)`)
 	// unusualFile finds a path that is hidden, outside the working folder, or unknown.
@@ -111,9 +115,7 @@ func ofNode(node syntax.Node) []string {
 	case *syntax.CallExpr:
 		var words []string
 		for _, word := range node.Args {
-			split := *word
-			syntax.SplitBraces(&split) // so that {a,b} counts as an expansion
-			words = append(words, textOf(split.Parts))
+			words = append(words, operandOf(word))
 		}
 		return ofCall(words)
 	case *syntax.Assign:
@@ -148,6 +150,20 @@ func ofRedirect(node *syntax.Redirect) []string {
 	return []string{">"}
 }
 
+// operandOf is [textOf], but takes {a,b} for an expansion too. The library's SplitBraces needs a minute for a line of braces.
+func operandOf(word *syntax.Word) string {
+	var unquoted strings.Builder
+	for _, part := range word.Parts {
+		if literal, isLiteral := part.(*syntax.Lit); isLiteral {
+			unquoted.WriteString(literal.Value)
+		}
+	}
+	if braces.MatchString(unquoted.String()) {
+		return expansion
+	}
+	return textOf(word.Parts)
+}
+
 // textOf gives a word without its quotes, or [expansion].
 func textOf(parts []syntax.WordPart) string {
 	var text strings.Builder
@@ -180,6 +196,9 @@ func ofCall(words []string) []string {
 	}
 	length := nameLength(words)
 	name := strings.Join(words[:length], " ")
+	if len(name) > maxNameLength {
+		return []string{Unreadable}
+	}
 	found := slices.Concat([]string{name}, placesOf(words), lossesOf(words[:length], words[length:]))
 	for _, detail := range detailsOf(words[:length], words[length:]) {
 		found = append(found, name+" "+detail)

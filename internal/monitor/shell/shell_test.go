@@ -34,9 +34,12 @@ func TestOperationsShowWhatALineDoes(t *testing.T) {
 		"ls() { ls; }":                                      "function|ls",
 		"$X":                                                "$",
 		"ls | xargs rm":                                     "?|ls|xargs rm",
-		"ls 'x":                                             "?",
-		strings.Repeat("$(", maxLength/2):                   "?",
-		strings.Repeat("ls;", maxLength/2):                  "?",
+		"ls " + strings.Repeat("{", maxLength-3):            "ls",
+		"ls {a..c}; cat {} '{a,b}'":                         "cat|ls|ls $",
+		"sudo " + strings.Repeat("-a ", maxNameLength) + "-- rm a": "?",
+		"ls 'x":                            "?",
+		strings.Repeat("$(", maxLength/2):  "?",
+		strings.Repeat("ls;", maxLength/2): "?",
 	} {
 		if got := strings.Join(Operations(line), "|"); got != want {
 			t.Errorf("%.40q does %q, want %q", line, got, want)
