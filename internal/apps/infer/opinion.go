@@ -47,7 +47,7 @@ func Consult(tools []*scenario.Tool, ask func(instructions, message string) (str
 	for batch := range slices.Chunk(tools, atOnce) {
 		var definitions []model.Tool
 		for _, tool := range batch {
-			definitions = append(definitions, model.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters})
+			definitions = append(definitions, definitionOf(tool))
 		}
 		reply, err := ask(brief, value.JSON(definitions))
 		if err != nil {
